@@ -3,7 +3,9 @@ import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
 import { AWS_ENV } from './support/aws.ts'
 
-const suite = (name: string, timeoutMs: number) => ({
+const SHORT_FAULT_RUN = 'test/chaos/short.test.ts'
+
+const suite = (name: string, timeoutMs: number, overrides = {}) => ({
   test: {
     name,
     include: [`test/${name}/**/*.test.ts`],
@@ -11,6 +13,7 @@ const suite = (name: string, timeoutMs: number) => ({
     hookTimeout: timeoutMs,
     setupFiles: ['test/support/setup.ts'],
     env: { ...AWS_ENV, KAFKAJS_NO_PARTITIONER_WARNING: '1' },
+    ...overrides,
   },
 })
 
@@ -23,7 +26,9 @@ export default defineConfig({
       suite('contract', 120_000),
       suite('interop', 300_000),
       suite('faults', 600_000),
-      suite('chaos', 900_000),
+      // Its three workers and four servers get the machine to themselves, after the other suites.
+      suite('chaos-short', 900_000, { include: [SHORT_FAULT_RUN], sequence: { groupOrder: 1 } }),
+      suite('chaos', 900_000, { exclude: [SHORT_FAULT_RUN] }),
       suite('engines', 900_000),
       suite('package', 900_000),
     ],

@@ -3,8 +3,8 @@ import { check, type ProducerHistory } from '../drivers/checker.ts'
 import type { StoredRecord } from '../drivers/records.ts'
 
 const MAX_FINDINGS_PER_KIND = 10
-/** What a bucket holds whatever its topics are. */
-const PERMANENT = /^(installation(-wal)?\.json$|journal\/)/
+/** What a bucket may hold whatever its topics are. A killed plan leaves probes, which the next reuses. */
+const PERMANENT = /^(installation(-wal)?\.json$|journal\/|probes\/put-[0-4]$)/
 
 interface Client {
   readonly name: string
