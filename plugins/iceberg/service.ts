@@ -1,6 +1,7 @@
 // Each topic's Iceberg table, and the catalog that holds it.
 import { type Lease, service } from '../../runtime/plugin.ts'
 import type { SettingTexts } from '../../runtime/settings.ts'
+import type { CopyPlan } from '../../schemas/copy/plan.ts'
 import type { NewTable, TableMetadata } from '../../schemas/iceberg/metadata.ts'
 import type { Requirement } from '../../schemas/iceberg/requirements.ts'
 import type { Update } from '../../schemas/iceberg/updates.ts'
@@ -103,6 +104,8 @@ export interface CopyTables {
   takeOver(topic: Topic, takeover: Takeover): Promise<void>
   /** Why the topic's upsert settings cannot work on this table, if so. */
   keyProblem(topic: Topic, table: TableMetadata): string | undefined
+  /** How the topic's records become this table's rows, by its schema and the settings of today. */
+  planOf(topic: Topic, table: TableMetadata): CopyPlan
   /** By partition, where Icebridge began to write: 0 unless the table was taken over. */
   firstOffsets(topic: Topic): Promise<ReadonlyMap<number, bigint>>
   /** A file that a table's metadata names, wherever its catalog lets it be. `missing` if it is gone. */

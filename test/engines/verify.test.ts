@@ -11,12 +11,15 @@ import { startSpark } from './spark.ts'
 const RECORDS = 3000
 
 describe.skipIf(lacks('kafka', 'python'))('verify', () => {
-  test("reads Spark's files, and does not judge a table with delete files", async () => {
+  test("reads Spark's files, and finds what Spark changes in them", async () => {
     const kafka = await startKafka()
     const worker = await startWorker({ ...BRISK, 'bootstrap.servers': kafka.bootstrapServers })
     const wire = await openWire(worker)
     await wire.create('orders', { ...DISKLESS_CONFIG, 'iceberg.mode': 'copy' })
-    const values = Array.from({ length: RECORDS }, (_, id) => `{"id":${id},"tags":["a"]}`)
+    const values = Array.from(
+      { length: RECORDS },
+      (_, id) => `{"id":${id},"tags":["a"],"to":{"fee":${id}.5}}`,
+    )
     await wire.produce('orders', batchOf(...values))
     await eventually(async () => (await statusOf(worker, 'orders')).table_rows === RECORDS)
     const spark = await startSpark({ lake: `${worker.url}/iceberg` })
@@ -31,11 +34,16 @@ describe.skipIf(lacks('kafka', 'python'))('verify', () => {
     )
     await spark(`CALL lake.system.rewrite_data_files(table => 'kafka.orders', strategy => 'sort',
       sort_order => 'id DESC', options => map('rewrite-all', 'true'))`)
-    await verdict(0, /log \/ table +offsets +0-2999 +3000 \/ 3000/)
+    await verdict(0, /log \/ table +rows +0-2999 +3000 \/ 3000/)
+    await spark(`ALTER TABLE ${table} ADD COLUMN remark string`)
+    await spark(`UPDATE ${table} SET remark = 'seen' WHERE id = 5`)
+    await verdict(0, /were not compared: remark/)
     await spark(`DELETE FROM ${table} WHERE id = 1234`)
     await verdict(1, /offset 1234: the table lacks it/)
     await spark(`ALTER TABLE ${table} SET TBLPROPERTIES ('write.delete.mode'='merge-on-read')`)
     await spark(`DELETE FROM ${table} WHERE id = 7`)
-    await verdict(0, /has delete files/)
+    await verdict(0, /found rows +0-2999 +2999 \/ 2999.*has delete files/s)
+    await spark(`UPDATE ${table} SET tags = array('b') WHERE id = 2000`)
+    await verdict(1, /offset 2000: the table's row differs/)
   })
 })

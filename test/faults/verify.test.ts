@@ -124,9 +124,61 @@ describe.skipIf(lacks('kafka', 'python'))('verify', () => {
     expect(differencesIn(await verify(topic, 1))).toEqual(['log,table 2: the table lacks it'])
   })
 
-  test('says what it cannot check in an upsert table, and refuses a classic topic', async () => {
-    await mirrored('upserted', 'iceberg.mode=copy', 'iceberg.upsert=true')
-    expect((await verify('upserted', 0)).notes).toEqual([expect.stringMatching(/latest row/)])
+  /** Changes a name within a page, where no CRC or statistic has it, and keeps the file's size. */
+  async function alter(topicId: string, from: string, to: string): Promise<void> {
+    const folder = join(worker.dataDir, 'objects', 'copies', topicId, 'data')
+    let altered = 0
+    for (const name of await readdir(folder)) {
+      const bytes = await readFile(join(folder, name))
+      if (!bytes.includes(from)) continue
+      bytes.write(to, bytes.indexOf(from))
+      await writeFile(join(folder, name), bytes)
+      altered++
+    }
+    expect(altered).toBe(1)
+  }
+
+  test.each([
+    { topic: 'payees', settings: [], by: 'rows', rows: 7, notes: [] },
+    {
+      topic: 'upserted',
+      settings: ['iceberg.upsert=true', 'iceberg.upsert.columns=id'],
+      by: 'found rows',
+      rows: 6,
+      notes: [expect.stringMatching(/Not checked: that no row is missing, .* latest of each key/)],
+    },
+  ])('finds an altered value in the copy table $topic, whose schema grew', async (table) => {
+    const { topic, by, rows, notes } = table
+    const topicId = await direct.create(topic)
+    const copied = (count: number) =>
+      eventually(async () => expect((await statusOf(worker, topic)).table_rows).toBe(count))
+    await direct.produce(topic, batchOf('{"id":1,"to":"ann"}', '{"id":2,"to":"bob"}'))
+    const settings = ['iceberg.mode=copy', ...table.settings].flatMap((one) => ['--set', one])
+    await migrate(worker, topic, '--to', 'mirroring', ...settings)
+    await copied(2)
+    const later = [
+      '{"id":3,"to":"cy"}',
+      '{"id":3,"to":"al","paid":true,"fee":0.5}',
+      '{"id":1,"to":"maria","tags":["x",null]}',
+      '{"id":4,"to":"zoe","bank":{"codes":[1,2]}}',
+      '{"id":5,"tags":[]}',
+    ]
+    await direct.produce(topic, batchOf(...later))
+    await copied(rows)
+    const healthy = await verify(topic, 0)
+    expect(healthy.notes).toEqual(notes)
+    expect(healthy.comparisons.at(-1)).toMatchObject({ by, to: 7, counts: [rows, rows] })
+
+    await alter(topicId, 'maria', 'mario')
+    const report = await verify(topic, 1)
+    expect(report.problems).toEqual([])
+    const message = "the table's row differs from the log's record"
+    expect(differencesIn(report)).toEqual([`log,table 4: ${message}`])
+    const { stdout } = await worker.cli('verify', topic)
+    expect(stdout).toContain(`Partition 0, offset 4: ${message}.`)
+  })
+
+  test('refuses a classic topic', async () => {
     await direct.create('classic')
     const stderr = expect.stringMatching(/migrate it first/)
     expect(await worker.cli('verify', 'classic')).toMatchObject({ status: 1, stderr })

@@ -19,7 +19,7 @@ import {
   progressProperties,
   sameOffsets,
 } from './properties.ts'
-import { keyProblem, layoutProperties, schemaUpdates } from './shape-plan.ts'
+import { copyPlan, keyProblem, layoutProperties, schemaUpdates } from './shape-plan.ts'
 import { CopySnapshot } from './snapshot.ts'
 
 type Services = Omit<CopyServices, 'storage' | 'parquet'> & { readonly database: Database }
@@ -34,6 +34,8 @@ export function copyTables(services: Services): CopyTables {
   return {
     takeOver: (topic, takeover) => takeOver(services, topic, takeover),
     keyProblem: problemOf,
+    planOf: (topic, table) =>
+      copyPlan(table, parseSettings(topicSettings, topic.settings), topic.name),
     async firstOffsets(topic) {
       const entry = await ledger.copyEntry(topic.id)
       const table = entry && (await catalog.load(entry.name))

@@ -21,6 +21,8 @@ export interface Digests {
   readonly hashes?: Uint32Array
   /** Where batches begin that fail their CRC. Their records are left out. */
   readonly damaged?: readonly Place[]
+  /** Of the rows that a copy table should have for these records. */
+  readonly copies?: Digests
 }
 
 export interface Run {

@@ -2,6 +2,7 @@
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import { kafkaSetting, type Topic } from '../../topics/service.ts'
 import { layoutOf } from '../kafka-view.ts'
+import { copyHoldings } from './copy-holdings.ts'
 import type { Range } from './digests.ts'
 import type { Holdings, TableHoldings } from './pairs.ts'
 import { patiently, type Reading } from './reading.ts'
@@ -18,11 +19,8 @@ const ONLY_FILES = 'so its rows were not compared: only that its files are there
 const NOTES = {
   compacted: 'Kafka compacts this topic, so what it holds was not compared.',
   noTable: 'The topic has no table, or none yet.',
-  upsert: `The table keeps only the latest row of each key, ${ONLY_FILES}`,
   deletes: `The table has delete files, which verify does not apply, ${ONLY_FILES}`,
   format: `Some of the table's rows have been rewritten in another format than Parquet, ${ONLY_FILES}`,
-  copy: 'A copy table is checked for each offset once. Its other columns are not compared.',
-  misfits: 'A record that iceberg.skip.misfits has left out counts as one that the table lacks.',
   broken: "Offsets may be missing by design, so rows below the log's start were only read.",
 }
 
@@ -56,21 +54,17 @@ export async function survey(reading: Reading): Promise<Survey> {
   if (obstacle)
     return { topic, log, kafka, table: undefined, tableSide, notes: [...notes, obstacle] }
 
-  const isCopy = setting(topic, 'iceberg.mode') === 'copy'
-  const firstOffsets = isCopy ? await reading.copyTables.firstOffsets(topic) : undefined
-  const keepsAll = isCopy || Number(setting(topic, 'iceberg.retention.ms') ?? -1) < 0
+  const ends = log.map((_, partition) => Number(progress.sourceOffsets.get(partition) ?? 0))
   const allowsGaps = GAP_SETTINGS.some((key) => setting(topic, key) === 'true')
-  const table: TableHoldings = {
-    by: isCopy ? 'offsets' : 'records',
-    ranges: log.map((_, partition) => ({
-      from: Number(firstOffsets?.get(partition) ?? 0),
-      to: Number(progress.sourceOffsets.get(partition) ?? 0),
-    })),
-    isUnbroken: keepsAll && !isCompacted && !allowsGaps,
-  }
-  if (isCopy) notes.push(NOTES.copy)
-  if (setting(topic, 'iceberg.skip.misfits') === 'true') notes.push(NOTES.misfits)
-  if (!table.isUnbroken) notes.push(NOTES.broken)
+  const isWhole = !isCompacted && !allowsGaps
+  const table: TableHoldings = isCopy(topic)
+    ? await copyHoldings({ ...reading, topic }, tableSide, { log, ends, isWhole }, notes)
+    : {
+        by: 'records',
+        ranges: ends.map((to) => ({ from: 0, to })),
+        isUnbroken: isWhole && Number(setting(topic, 'iceberg.retention.ms') ?? -1) < 0,
+      }
+  if (!table.isUnbroken && table.by !== 'found rows') notes.push(NOTES.broken)
   return { topic, log, kafka, table, tableSide, notes }
 }
 
@@ -91,10 +85,14 @@ async function kafkaRanges(
   }))
 }
 
-function obstacleTo(topic: Topic, { files }: TableSide): string | undefined {
-  if (setting(topic, 'iceberg.upsert') === 'true') return NOTES.upsert
-  if (files.some(({ kind }) => kind === 'deletes')) return NOTES.deletes
-  return files.some(({ kind, offsets }) => kind !== 'parquet' && offsets) ? NOTES.format : undefined
+function obstacleTo(topic: Topic, side: TableSide): string | undefined {
+  if (!isCopy(topic) && side.hasDeletes()) return NOTES.deletes
+  const isForeign = side.files.some(({ kind, offsets }) => kind === 'other data' && offsets)
+  return isForeign ? NOTES.format : undefined
+}
+
+function isCopy(topic: Topic): boolean {
+  return setting(topic, 'iceberg.mode') === 'copy'
 }
 
 function setting(topic: Topic, key: string): string | undefined {

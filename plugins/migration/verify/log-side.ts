@@ -1,8 +1,10 @@
 // Reads the diskless log by the offset map, as a fetch would, while compaction moves it about.
-import type { Extent, WalExtent } from '../../offset-map/service.ts'
+import type { Extent, ParquetExtent, WalExtent } from '../../offset-map/service.ts'
+import type { Copying } from './copied-rows.ts'
 import type { Digests, Range } from './digests.ts'
 import type { Pass } from './pass.ts'
 import { faultOf, LogFile, patiently, type Reading } from './reading.ts'
+import type { CopiedRuns } from './thread.ts'
 
 /** A partition's next extent, and the part of it that is still to be read. */
 interface Head extends Range {
@@ -15,10 +17,17 @@ export class LogSide {
   readonly #wanted: ReadonlyMap<number, Range>
   readonly #heads = new Map<number, Head>()
   readonly #see: (extent: Extent) => Promise<void>
+  readonly #copying: Copying | undefined
   #open: { key: string; file: LogFile } | undefined
 
-  /** `see` gets each extent that was read. */
-  constructor(reading: Reading, pass: Pass, see: (extent: Extent) => Promise<void>) {
+  /** `see` gets each extent that was read. With `copying`, it also makes a copy table's rows. */
+  constructor(
+    reading: Reading,
+    pass: Pass,
+    see: (extent: Extent) => Promise<void>,
+    copying?: Copying,
+  ) {
+    this.#copying = copying
     this.#reading = reading
     this.#pass = pass
     this.#wanted = pass.wanted('log')
@@ -84,7 +93,15 @@ export class LogSide {
       this.#open = { key, file: new LogFile(this.#reading, (range) => objects.get(key, range)) }
     }
     const wanted = heads.map(({ extent, from, to }) => [extent.partition, { from, to }] as const)
-    return this.#open.file.digests(extent.rowGroup, new Map(wanted))
+    return this.#open.file.digests(extent.rowGroup, new Map(wanted), this.#copied(key, heads))
+  }
+
+  /** A copy table takes its rows from Parquet files, so none is due from a WAL object. */
+  #copied(key: string, heads: readonly Head[]): CopiedRuns | undefined {
+    if (!this.#copying) return undefined
+    const from = new Map(heads.map((head) => [head.extent.partition, BigInt(head.from)]))
+    const runs = heads.map(({ extent }) => extent as ParquetExtent)
+    return { key, runs, copying: { ...this.#copying, plan: { ...this.#copying.plan, from } } }
   }
 
   async #digestWal(heads: readonly Head[]): Promise<Digests> {

@@ -1,5 +1,6 @@
 // Decides which offsets each two sides should both have. No I/O.
 import type { Range } from './digests.ts'
+import type { RowReading } from './stored-rows.ts'
 
 /** `sequence` stands for every offset, once. */
 export type Side = 'kafka' | 'log' | 'table' | 'sequence'
@@ -7,7 +8,8 @@ export type Side = 'kafka' | 'log' | 'table' | 'sequence'
 export interface Pair {
   /** The same side twice is only read. */
   readonly sides: readonly [Side, Side]
-  readonly by: 'records' | 'offsets'
+  /** `found rows` passes over the offsets that the table lacks, so the table must be read first. */
+  readonly by: 'records' | 'rows' | 'found rows' | 'offsets'
   /** By partition. None is empty. */
   readonly ranges: ReadonlyMap<number, Range>
 }
@@ -18,6 +20,8 @@ export interface TableHoldings {
   readonly ranges: readonly Range[]
   /** Whether every offset in those ranges once had a record, and the table has let none go. */
   readonly isUnbroken: boolean
+  /** For a copy table. */
+  readonly rows?: RowReading
 }
 
 /** By partition. A side that cannot be compared is absent. */

@@ -1,6 +1,7 @@
 // One reading of every side: hands what each has to the tallies of the pairs that it is in.
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Digests, Range } from './digests.ts'
+import { OffsetSet } from './offset-set.ts'
 import type { Pair, Side } from './pairs.ts'
 import { type Hand, type Outcome, Tally } from './tally.ts'
 
@@ -21,6 +22,8 @@ export class Pass {
   /** Records so far, of all sides. */
   recordsRead = 0
   readonly #tallies = new Map<Pair, Map<number, Tally>>()
+  /** By partition, the offsets that the table has, for a comparison by found rows. */
+  readonly #found = new Map<number, OffsetSet>()
 
   constructor(pairs: readonly Pair[], maxBuckets = MAX_BUCKETS) {
     const { min, max } = BUCKETS_PER_PARTITION
@@ -30,6 +33,8 @@ export class Pass {
         ([at, range]) => [at, new Tally(range, buckets)] as const,
       )
       this.#tallies.set(pair, new Map(tallies))
+      if (pair.by !== 'found rows') continue
+      for (const [partition, range] of pair.ranges) this.#found.set(partition, new OffsetSet(range))
     }
   }
 
@@ -45,22 +50,16 @@ export class Pass {
     return wanted
   }
 
-  async add(side: Side, { partitions, offsets, hashes, damaged = [] }: Digests): Promise<void> {
-    for (const { partition, offset } of damaged) {
+  async add(side: Side, digests: Digests): Promise<void> {
+    for (const { partition, offset } of digests.damaged ?? []) {
       this.unreadable(side, partition, { from: offset, to: offset + 1 })
     }
-    const seats = this.#seats(side)
-    for (let start = 0; start < offsets.length; start += RECORDS_PER_TURN) {
-      if (start > 0) await nextTurn()
-      const end = Math.min(start + RECORDS_PER_TURN, offsets.length)
-      for (const { pair, hand, tallies } of seats) {
-        const compared = pair.by === 'records' ? hashes : undefined
-        for (let at = start; at < end; at++) {
-          tallies.get(partitions[at] ?? -1)?.add(hand, offsets[at] ?? -1, compared?.[at] ?? 0)
-        }
-      }
+    for (const seat of this.#seats(side)) {
+      const isCopied = side === 'log' && ['rows', 'found rows'].includes(seat.pair.by)
+      const compared = isCopied ? digests.copies : digests
+      if (compared) await this.#tally(seat, side, compared)
     }
-    this.recordsRead += offsets.length
+    this.recordsRead += digests.offsets.length
   }
 
   /** Retention has taken what the side had below this offset. */
@@ -97,6 +96,20 @@ export class Pass {
   outcomes(pair: Pair): Map<number, Outcome> {
     const tallies = [...(this.#tallies.get(pair) ?? [])]
     return new Map(tallies.map(([partition, tally]) => [partition, tally.outcome()]))
+  }
+
+  async #tally({ pair, hand, tallies }: Seat, side: Side, digests: Digests): Promise<void> {
+    const { partitions, offsets } = digests
+    const hashes = pair.by === 'offsets' ? undefined : digests.hashes
+    const found = pair.by === 'found rows' ? this.#found : undefined
+    for (let at = 0; at < offsets.length; at++) {
+      if (at > 0 && at % RECORDS_PER_TURN === 0) await nextTurn()
+      const partition = partitions[at] ?? -1
+      const offset = offsets[at] ?? -1
+      if (side === 'table') found?.get(partition)?.add(offset)
+      else if (found && !found.get(partition)?.has(offset)) continue
+      tallies.get(partition)?.add(hand, offset, hashes?.[at] ?? 0)
+    }
   }
 
   #seats(side: Side): Seat[] {

@@ -4,6 +4,7 @@ import { Http } from '../../../runtime/services.ts'
 import { ThreadPool } from '../../../runtime/threads.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import { Catalog, CopyTables, Tables } from '../../iceberg/service.ts'
+import { Parquet } from '../../parquet/service.ts'
 import { Storage } from '../../storage/service.ts'
 import type { Topic } from '../../topics/service.ts'
 import { Migrations } from '../needs.ts'
@@ -21,6 +22,7 @@ export const verifying = provider({
     migrations: Migrations,
     http: Http,
     storage: Storage,
+    parquet: Parquet,
     catalog: Catalog,
     tables: Tables,
     copyTables: CopyTables,

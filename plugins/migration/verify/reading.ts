@@ -5,18 +5,20 @@ import { IcebridgeError, isKind } from '../../../schemas/errors.ts'
 import { decodePreamble, PREAMBLE_BYTES } from '../../../schemas/parquet/layout.ts'
 import type { Directory } from '../../../schemas/rows/replay.ts'
 import type { Catalog, CopyTables, Tables } from '../../iceberg/service.ts'
+import type { Parquet } from '../../parquet/service.ts'
 import type { ByteRange, Storage } from '../../storage/service.ts'
 import type { Topic } from '../../topics/service.ts'
 import { insist } from '../kafka-view.ts'
 import type { Migrations } from '../needs.ts'
 import type { Digests, Range } from './digests.ts'
-import type { VerifyOperations } from './thread.ts'
+import type { CopiedRuns, VerifyOperations } from './thread.ts'
 
 /** Hours of work should outlast an election or a short outage. */
 const PATIENCE_MS = 120_000
 
 export interface VerifyServices extends Migrations {
   readonly storage: Storage
+  readonly parquet: Parquet
   readonly catalog: Catalog
   readonly tables: Tables
   readonly copyTables: CopyTables
@@ -74,12 +76,16 @@ export class LogFile {
     return this.#directory
   }
 
-  async digests(rowGroup: number, wanted?: ReadonlyMap<number, Range>): Promise<Digests> {
+  async digests(
+    rowGroup: number,
+    wanted?: ReadonlyMap<number, Range>,
+    copied?: CopiedRuns,
+  ): Promise<Digests> {
     const { threads, salt } = this.#reading
     const { manifest, groups } = await this.directory()
     const group = groups[rowGroup]
     if (!group) throw new IcebridgeError('corrupt', `It has no row group ${rowGroup}.`)
     const bytes = await this.#read(group.place)
-    return threads.run('records', { manifest, group, bytes, salt, wanted })
+    return threads.run('records', { manifest, group, bytes, salt, wanted, copied })
   }
 }

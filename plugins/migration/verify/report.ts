@@ -62,11 +62,15 @@ export function comparisonOf({ pair, partition, from, to, ...found }: Compared):
   }
 }
 
-function describe({ sides }: Pair, { from, to, counts, unreadable }: Difference): string {
+function describe({ sides, by }: Pair, { from, to, counts, unreadable }: Difference): string {
   const [left, right] = [NAMES[sides[0]], NAMES[sides[1]]]
   if (unreadable !== undefined) return `${NAMES[sides[unreadable]]} cannot be read there`
   if (to - from > 1) return `${left} and ${right} differed between it and ${to}, which are now gone`
-  if (counts[0] === counts[1]) return `${left} and ${right} have different records`
+  if (counts[0] === counts[1]) {
+    return by === 'records'
+      ? `${left} and ${right} have different records`
+      : "the table's row differs from the log's record"
+  }
   if (counts[1] > 1) return `${right} has it ${counts[1]} times`
   if (counts[0] > 1) return `${left} has it ${counts[0]} times`
   return counts[0] === 0 ? `${left} lacks it, and ${right} has it` : `${right} lacks it`

@@ -4,11 +4,11 @@ import { decodeManifestList } from '../../../schemas/iceberg/manifest-list.ts'
 import { currentSnapshot, type TableMetadata } from '../../../schemas/iceberg/metadata.ts'
 import { qualified, type TableName } from '../../iceberg/service.ts'
 import type { ByteRange } from '../../storage/service.ts'
-import type { Range } from './digests.ts'
-import type { Pair } from './pairs.ts'
+import type { Digests, Range } from './digests.ts'
+import type { TableHoldings } from './pairs.ts'
 import type { Pass } from './pass.ts'
-import type { PlaceIds } from './place-columns.ts'
 import { faultOf, LogFile, patiently, type Reading } from './reading.ts'
+import type { PlaceIds, RowReading } from './stored-rows.ts'
 import type { TableFile } from './thread.ts'
 
 /** A footer's length, then the magic. */
@@ -29,9 +29,9 @@ export class TableSide {
   readonly snapshotId: bigint
   /** The smallest first: they are the next to be merged away. */
   readonly files: TableFile[] = []
+  readonly metadata: TableMetadata
+  readonly ids: PlaceIds
   readonly #reading: Reading
-  readonly #table: TableMetadata
-  readonly #ids: PlaceIds
 
   static async open(reading: Reading, name: TableName, uuid: string): Promise<TableSide> {
     const metadata = await load(reading, name)
@@ -54,19 +54,23 @@ export class TableSide {
     this.name = name
     this.snapshotId = metadata['current-snapshot-id']
     this.#reading = reading
-    this.#table = metadata
-    this.#ids = { partition: idOf('_kafka_partition'), offset: idOf('_kafka_offset') }
+    this.metadata = metadata
+    this.ids = { partition: idOf('_kafka_partition'), offset: idOf('_kafka_offset') }
+  }
+
+  hasDeletes(): boolean {
+    return this.files.some(({ kind }) => kind === 'deletes')
   }
 
   /** A first pass opens every file. With no way to compare, it only sees that each is there. */
-  async read(pass: Pass, by: Pair['by'] | undefined, isFirst: boolean): Promise<void> {
+  async read(pass: Pass, held: TableHoldings | undefined, isFirst: boolean): Promise<void> {
     const wanted = [...pass.wanted('table').values()]
     for (const file of this.files) {
       if (!isFirst && !mayHoldAny(file, wanted)) continue
       await this.#trying(file.url, async () => {
-        if (by === undefined || file.kind !== 'parquet') await this.#tailOf(file, 1)
-        else if (by === 'records') await this.#readRecords(file, pass)
-        else await this.#readPlaces(file, pass)
+        if (held === undefined || file.kind !== 'parquet') await this.#tailOf(file, 1)
+        else if (held.rows) await this.#readRows(file, pass, held.rows)
+        else await this.#readRecords(file, pass)
       })
     }
   }
@@ -79,7 +83,7 @@ export class TableSide {
           const files = await this.#reading.threads.run('files', {
             bytes,
             manifest,
-            ids: this.#ids,
+            ids: this.ids,
           })
           for (const file of files) this.files.push(file)
         })
@@ -90,7 +94,7 @@ export class TableSide {
 
   async #readRecords({ url, rowCount }: TableFile, pass: Pass): Promise<void> {
     const file = new LogFile(this.#reading, (range) =>
-      this.#reading.copyTables.readFile(this.#table, url, range),
+      this.#reading.copyTables.readFile(this.metadata, url, range),
     )
     let rows = 0
     for (const rowGroup of (await file.directory()).groups.keys()) {
@@ -102,14 +106,20 @@ export class TableSide {
     this.#reading.problem(`The table's file ${url} has ${rows} rows, and should have ${rowCount}.`)
   }
 
-  async #readPlaces(file: TableFile, pass: Pass): Promise<void> {
+  async #readRows(file: TableFile, pass: Pass, reading: RowReading): Promise<void> {
     const { threads } = this.#reading
-    const ids = this.#ids
     const footerBytes = (await this.#tailOf(file, TAIL_BYTES)).readUInt32LE() + TAIL_BYTES
     const bytes = await this.#tailOf(file, Math.min(footerBytes, file.sizeBytes))
-    for (const { ranges, footer } of await threads.run('placeGroups', { bytes, ids })) {
-      const pages = Buffer.concat(await Promise.all(ranges.map((at) => this.#bytes(file.url, at))))
-      await pass.add('table', await threads.run('places', { footer, pages, ids }))
+    for (const parts of await threads.run('parts', { bytes, reading })) {
+      let digests: Digests | undefined
+      for (const { ranges, footer } of parts) {
+        const pages = Buffer.concat(
+          await Promise.all(ranges.map((at) => this.#bytes(file.url, at))),
+        )
+        const part = { footer, pages, earlier: digests?.hashes }
+        digests = await threads.run('rows', { part, reading })
+      }
+      if (digests) await pass.add('table', digests)
     }
   }
 
@@ -119,7 +129,7 @@ export class TableSide {
 
   #bytes(url: string, range?: ByteRange): Promise<Buffer> {
     return patiently(this.#reading, () =>
-      this.#reading.copyTables.readFile(this.#table, url, range),
+      this.#reading.copyTables.readFile(this.metadata, url, range),
     )
   }
 

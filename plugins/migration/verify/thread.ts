@@ -1,13 +1,21 @@
 // A thread that decodes manifests, row groups and batches for a verification.
 import { serve } from '../../../runtime/threads.ts'
+import type { RowRun } from '../../../schemas/copy/log-group.ts'
 import { DATA, DELETED, decodeManifest } from '../../../schemas/iceberg/manifest.ts'
 import type { ManifestFile } from '../../../schemas/iceberg/manifest-list.ts'
 import { initCompression } from '../../../schemas/kafka/compression.ts'
 import { checkedFooter, type Place } from '../../../schemas/parquet/layout.ts'
 import { directoryOf, type GroupEntry, replayGroup } from '../../../schemas/rows/replay.ts'
 import { pageCodec } from '../../parquet/service.ts'
+import { type Copying, digestCopies } from './copied-rows.ts'
 import { type Digests, digestRuns, type Range, type Run } from './digests.ts'
-import { type PlaceIds, placeGroups, readPlaces } from './place-columns.ts'
+import {
+  digestPart,
+  type PlaceIds,
+  partsOf,
+  type ReadPart,
+  type RowReading,
+} from './stored-rows.ts'
 
 export interface TableFile {
   readonly url: string
@@ -18,6 +26,13 @@ export interface TableFile {
   readonly offsets: Range | undefined
 }
 
+/** The rows of a log file that a copy table is compared with. */
+export interface CopiedRuns {
+  readonly key: string
+  readonly runs: readonly RowRun[]
+  readonly copying: Copying
+}
+
 interface StoredGroup {
   readonly manifest: string
   readonly group: GroupEntry
@@ -25,6 +40,7 @@ interface StoredGroup {
   readonly salt: number
   /** By partition. All of every partition, if absent. */
   readonly wanted: ReadonlyMap<number, Range> | undefined
+  readonly copied: CopiedRuns | undefined
 }
 
 const codec = await pageCodec()
@@ -37,7 +53,7 @@ const operations = {
   directory: ({ bytes, place }: { bytes: Uint8Array; place: Place }) =>
     directoryOf(checkedFooter(bytes, place)),
 
-  records({ manifest, group, bytes, salt, wanted }: StoredGroup): Digests {
+  records({ manifest, group, bytes, salt, wanted, copied }: StoredGroup): Digests {
     const { batches, partitions } = replayGroup(codec, manifest, group, bytes)
     const runs = [...partitions]
       .filter(([partition]) => wanted?.has(partition) ?? true)
@@ -46,13 +62,17 @@ const operations = {
         batches: batches.subarray(start, end),
         wanted: wanted?.get(partition),
       }))
-    return digestRuns(runs, salt)
+    const digests = digestRuns(runs, salt)
+    if (!copied) return digests
+    const stored = { key: copied.key, manifest, group, bytes, runs: copied.runs }
+    return { ...digests, copies: digestCopies(codec, stored, copied.copying) }
   },
 
-  placeGroups: ({ bytes, ids }: { bytes: Uint8Array; ids: PlaceIds }) => placeGroups(bytes, ids),
+  parts: ({ bytes, reading }: { bytes: Uint8Array; reading: RowReading }) =>
+    partsOf(bytes, reading),
 
-  places: ({ footer, pages, ids }: { footer: Uint8Array; pages: Uint8Array; ids: PlaceIds }) =>
-    readPlaces(codec, footer, pages, ids),
+  rows: ({ part, reading }: { part: ReadPart; reading: RowReading }): Digests =>
+    digestPart(codec, part, reading),
 
   files(input: { bytes: Uint8Array; manifest: ManifestFile; ids: PlaceIds }): TableFile[] {
     const entries = decodeManifest(Buffer.from(input.bytes), input.manifest)

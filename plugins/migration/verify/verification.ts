@@ -54,11 +54,11 @@ async function verifyOnce(
   const compared = await compare(pairsOf(found), async (pass, isFirst) => {
     watch(pass, recordsDue(pass, found))
     const excusing = table?.by === 'records' ? excusingExpired(reading, pass) : async () => {}
-    await Promise.all([
-      readKafka(reading, pass),
-      new LogSide(reading, pass, excusing).read(),
-      tableSide?.read(pass, table?.by, isFirst),
-    ])
+    const readTable = async (): Promise<void> => tableSide?.read(pass, table, isFirst)
+    const readLog = (): Promise<void> => new LogSide(reading, pass, excusing, table?.rows).read()
+    const others =
+      table?.by === 'found rows' ? [readTable().then(readLog)] : [readLog(), readTable()]
+    await Promise.all([readKafka(reading, pass), ...others])
     await pass.addSequence((at) => !isFirst || (table?.ranges[at]?.from ?? 0) > 0, signal)
     signal.throwIfAborted()
   })
