@@ -24,9 +24,9 @@ describe.skipIf(lacks('kafka', 'python'))('verify', () => {
     await eventually(async () => (await statusOf(worker, 'orders')).table_rows === RECORDS)
     const spark = await startSpark({ lake: `${worker.url}/iceberg` })
     const table = 'lake.kafka.orders'
-    const verdict = async (status: number, words: RegExp): Promise<void> => {
+    const verdict = async (status: number, words: RegExp, topic = 'orders'): Promise<void> => {
       const stdout = expect.stringMatching(words)
-      expect(await worker.cli('verify', 'orders')).toMatchObject({ status, stdout })
+      expect(await worker.cli('verify', topic)).toMatchObject({ status, stdout })
     }
 
     await spark(
@@ -45,5 +45,21 @@ describe.skipIf(lacks('kafka', 'python'))('verify', () => {
     await verdict(0, /found rows +0-2999 +2999 \/ 2999.*has delete files/s)
     await spark(`UPDATE ${table} SET tags = array('b') WHERE id = 2000`)
     await verdict(1, /offset 2000: the table's row differs/)
+
+    const upserts = {
+      'iceberg.mode': 'copy',
+      'iceberg.upsert': 'true',
+      'iceberg.upsert.columns': 'id',
+    }
+    await wire.create('accounts', { ...DISKLESS_CONFIG, ...upserts })
+    for (const rows of [100, 200]) {
+      await wire.produce('accounts', batchOf(...values.slice(0, 100)))
+      await eventually(async () => (await statusOf(worker, 'accounts')).table_rows === rows)
+    }
+    await spark(`CALL lake.system.rewrite_data_files(table => 'kafka.accounts',
+      options => map('rewrite-all', 'true'))`)
+    await verdict(0, /live rows +0-199 +100 \/ 100/, 'accounts')
+    await spark('DELETE FROM lake.kafka.accounts WHERE id = 42')
+    await verdict(1, /offset 142: it is its key's latest, and has no live row/, 'accounts')
   })
 })

@@ -125,12 +125,12 @@ describe.skipIf(lacks('kafka', 'python'))('verify', () => {
   })
 
   /** Changes a name within a page, where no CRC or statistic has it, and keeps the file's size. */
-  async function alter(topicId: string, from: string, to: string): Promise<void> {
+  async function alter(topicId: string, from: string, to: string, suffix = ''): Promise<void> {
     const folder = join(worker.dataDir, 'objects', 'copies', topicId, 'data')
     let altered = 0
     for (const name of await readdir(folder)) {
       const bytes = await readFile(join(folder, name))
-      if (!bytes.includes(from)) continue
+      if (!name.endsWith(suffix) || !bytes.includes(from)) continue
       bytes.write(to, bytes.indexOf(from))
       await writeFile(join(folder, name), bytes)
       altered++
@@ -145,7 +145,7 @@ describe.skipIf(lacks('kafka', 'python'))('verify', () => {
       settings: ['iceberg.upsert=true', 'iceberg.upsert.columns=id'],
       by: 'found rows',
       rows: 6,
-      notes: [expect.stringMatching(/Not checked: that no row is missing, .* latest of each key/)],
+      notes: [expect.stringMatching(/Live rows were not checked for a key that has a null/)],
     },
   ])('finds an altered value in the copy table $topic, whose schema grew', async (table) => {
     const { topic, by, rows, notes } = table
@@ -167,7 +167,9 @@ describe.skipIf(lacks('kafka', 'python'))('verify', () => {
     await copied(rows)
     const healthy = await verify(topic, 0)
     expect(healthy.notes).toEqual(notes)
-    expect(healthy.comparisons.at(-1)).toMatchObject({ by, to: 7, counts: [rows, rows] })
+    expect(healthy.comparisons).toContainEqual(
+      expect.objectContaining({ by, to: 7, counts: [rows, rows] }),
+    )
 
     await alter(topicId, 'maria', 'mario')
     const report = await verify(topic, 1)
@@ -176,6 +178,26 @@ describe.skipIf(lacks('kafka', 'python'))('verify', () => {
     expect(differencesIn(report)).toEqual([`log,table 4: ${message}`])
     const { stdout } = await worker.cli('verify', topic)
     expect(stdout).toContain(`Partition 0, offset 4: ${message}.`)
+  })
+
+  test('finds an upsert table whose live rows are not the latest of each key', async () => {
+    const topic = 'stale'
+    const topicId = await direct.create(topic)
+    const write = async (rows: number, ...ids: string[]): Promise<void> => {
+      await direct.produce(topic, batchOf(...ids.map((id) => `{"id":"${id}"}`)))
+      await eventually(async () => expect((await statusOf(worker, topic)).table_rows).toBe(rows))
+    }
+    const settings = ['iceberg.mode=copy', 'iceberg.upsert=true', 'iceberg.upsert.columns=id']
+    await migrate(worker, topic, '--to', 'mirroring', ...settings.flatMap((one) => ['--set', one]))
+    await write(3, 'bob', 'maria', 'mario')
+    await write(6, 'ann', 'maria', 'zoe')
+    const live = expect.objectContaining({ by: 'live rows', to: 6, counts: [5, 5] })
+    expect((await verify(topic, 0)).comparisons).toContainEqual(live)
+
+    await alter(topicId, 'maria', 'mario', '-deletes.parquet')
+    expect(differencesIn(await verify(topic, 1))).toEqual([
+      "log,table 1: its row is live in the table, and is not its key's latest",
+    ])
   })
 
   test('refuses a classic topic', async () => {

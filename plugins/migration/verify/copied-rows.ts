@@ -1,5 +1,6 @@
 // The rows that a copy table should have for the log's records, made by the code that writes them. No I/O.
 import { type Column, childrenOf } from '../../../schemas/columns/types.ts'
+import type { ColumnView } from '../../../schemas/columns/view.ts'
 import { poolOf } from '../../../schemas/copy/files.ts'
 import { openGroup, type StoredGroup } from '../../../schemas/copy/log-group.ts'
 import { matchColumns } from '../../../schemas/copy/matching.ts'
@@ -8,6 +9,7 @@ import { Staging } from '../../../schemas/copy/staging.ts'
 import { columnsOf } from '../../../schemas/copy/table-columns.ts'
 import type { PageCodec } from '../../../schemas/parquet/pages.ts'
 import type { Digests } from './digests.ts'
+import { hashKey, keyReader, type PackedKeys, packKeys } from './key-hashes.ts'
 import { type Hashing, rowHasher } from './row-hashes.ts'
 
 /** How both sides of a comparison by rows make their hashes. */
@@ -35,7 +37,8 @@ export function digestCopies(codec: PageCodec, group: StoredGroup, copying: Copy
   const { plan } = copying
   const staging = new Staging({ ...plan, skipsMisfits: true })
   staging.add(openGroup(codec, group), group.runs)
-  const hash = rowHasher(poolOf(staging.buffers, staging.rowCount).views, copying)
+  const { views } = poolOf(staging.buffers, staging.rowCount)
+  const hash = rowHasher(views, copying)
   const records = staging.records.filter(
     ({ index, misfit }) => index !== undefined || (misfit !== undefined && !plan.skipsMisfits),
   )
@@ -44,5 +47,22 @@ export function digestCopies(codec: PageCodec, group: StoredGroup, copying: Copy
     offsets: Float64Array.from(records, ({ offset }) => Number(offset)),
     // A misfit that may not be skipped is due, and equals no row.
     hashes: Uint32Array.from(records, ({ index }) => (index === undefined ? 1 : hash(index))),
+    ...(plan.keyFieldIds && { keys: changedKeys(staging, views, copying) }),
   }
+}
+
+function changedKeys(
+  { records }: Staging,
+  views: readonly ColumnView[],
+  { plan, salt }: Copying,
+): PackedKeys {
+  const keyOf = keyReader(views, plan.keyFieldIds ?? [])
+  return packKeys(
+    records.flatMap(({ partition, offset, index, deletes }) => {
+      const cells = index === undefined ? deletes : keyOf(index)
+      const key = cells && hashKey(cells, salt)
+      const isTombstone = index === undefined
+      return key === undefined ? [] : { key, partition, offset: Number(offset), isTombstone }
+    }),
+  )
 }

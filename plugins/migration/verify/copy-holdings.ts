@@ -5,14 +5,17 @@ import type { TableHoldings } from './pairs.ts'
 import type { Reading } from './reading.ts'
 import type { RowReading } from './stored-rows.ts'
 import type { TableSide } from './table-side.ts'
+import type { TableFile } from './thread.ts'
 
 /** A comparison by found rows takes a bit for each, so 32 MB. */
 const MAX_FOUND_OFFSETS = 2 ** 28
 const MAX_NAMED_COLUMNS = 20
 const NOTES = {
-  found:
-    'The table takes upserts or has delete files, which verify does not apply. Each row in its data files was compared with its record. Not checked: that no row is missing, and that the live rows are the latest of each key.',
-  newest: `Only the newest ${MAX_FOUND_OFFSETS} offsets, shared among the partitions, were compared with the table.`,
+  deletes:
+    'The table has delete files that verify cannot apply. Each row in its data files was compared with its record. Not checked: which rows are live, or that none is missing.',
+  upsert:
+    'Live rows were not checked for a key that has a null in it, or that occurs in several partitions.',
+  newest: `Only the newest ${MAX_FOUND_OFFSETS} offsets, shared among the partitions, had their values compared.`,
   trimmed: "The values of rows below the log's start were not compared: their records are gone.",
 }
 
@@ -40,12 +43,21 @@ export async function copyHoldings(
   if (!rows.plan.keyFieldIds && !side.hasDeletes()) {
     return { by: 'rows', ranges, isUnbroken: isWhole, rows }
   }
-  notes.push(NOTES.found)
+  const isKeyed = deletesOnlyBy(rows.plan.keyFieldIds, side)
+  notes.push(isKeyed ? NOTES.upsert : NOTES.deletes)
   const span = Math.floor(MAX_FOUND_OFFSETS / ranges.length)
   const isCut = ranges.some(({ from, to }, at) => to - Math.max(from, logStart(at)) > span)
   if (isCut) notes.push(NOTES.newest)
   const newest = ranges.map(({ from, to }) => ({ from: Math.max(from, to - span), to }))
-  return { by: 'found rows', ranges: newest, isUnbroken: false, rows }
+  const upserted = ranges.map(({ from }, at) => ({ from, to: Number(rows.plan.from.get(at) ?? 0) }))
+  return { by: 'found rows', ranges: newest, isUnbroken: false, rows, ...(isKeyed && { upserted }) }
+}
+
+function deletesOnlyBy(keyIds: readonly number[] | undefined, { files }: TableSide): boolean {
+  const spelled = (ids: readonly number[] = []): string => [...new Set(ids)].sort().join()
+  const isByKey = ({ kind, equalityIds }: TableFile): boolean =>
+    kind !== 'deletes' || spelled(equalityIds) === spelled(keyIds)
+  return keyIds !== undefined && files.every(isByKey)
 }
 
 async function rowReading(

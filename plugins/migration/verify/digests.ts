@@ -23,6 +23,8 @@ export interface Digests {
   readonly damaged?: readonly Place[]
   /** Of the rows that a copy table should have for these records. */
   readonly copies?: Digests
+  /** In `copies` for an upsert table: the records that write or delete a key. See `packKeys`. */
+  readonly keys?: Float64Array
 }
 
 export interface Run {

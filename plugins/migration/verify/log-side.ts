@@ -11,22 +11,20 @@ interface Head extends Range {
   readonly extent: Extent
 }
 
+/** Gets the extents of each row group or WAL object that was read. */
+export type See = (extents: readonly Extent[], digests: Digests) => Promise<void>
+
 export class LogSide {
   readonly #reading: Reading
   readonly #pass: Pass
   readonly #wanted: ReadonlyMap<number, Range>
   readonly #heads = new Map<number, Head>()
-  readonly #see: (extent: Extent) => Promise<void>
+  readonly #see: See
   readonly #copying: Copying | undefined
   #open: { key: string; file: LogFile } | undefined
 
-  /** `see` gets each extent that was read. With `copying`, it also makes a copy table's rows. */
-  constructor(
-    reading: Reading,
-    pass: Pass,
-    see: (extent: Extent) => Promise<void>,
-    copying?: Copying,
-  ) {
+  /** With `copying`, it also makes a copy table's rows. */
+  constructor(reading: Reading, pass: Pass, see: See, copying?: Copying) {
     this.#copying = copying
     this.#reading = reading
     this.#pass = pass
@@ -45,7 +43,10 @@ export class LogSide {
         continue
       }
       await this.#pass.add('log', digests)
-      for (const { extent } of heads) await this.#see(extent)
+      await this.#see(
+        heads.map(({ extent }) => extent),
+        digests,
+      )
       await this.#moveTo(heads.map(({ extent, to }) => [extent.partition, to]))
     }
   }

@@ -9,7 +9,7 @@ export interface Pair {
   /** The same side twice is only read. */
   readonly sides: readonly [Side, Side]
   /** `found rows` passes over the offsets that the table lacks, so the table must be read first. */
-  readonly by: 'records' | 'rows' | 'found rows' | 'offsets'
+  readonly by: 'records' | 'rows' | 'found rows' | 'live rows' | 'offsets'
   /** By partition. None is empty. */
   readonly ranges: ReadonlyMap<number, Range>
 }
@@ -22,6 +22,8 @@ export interface TableHoldings {
   readonly isUnbroken: boolean
   /** For a copy table. */
   readonly rows?: RowReading
+  /** For an upsert table whose deletes can be applied: by partition, all that its snapshot has taken. */
+  readonly upserted?: readonly Range[]
 }
 
 /** By partition. A side that cannot be compared is absent. */
@@ -36,6 +38,11 @@ export function pairsOf({ log, kafka, table }: Holdings): Pair[] {
   if (kafka) pairs.push({ sides: ['kafka', 'log'], by: 'records', ranges: overlaps(kafka, log) })
   if (table) {
     pairs.push({ sides: ['log', 'table'], by: table.by, ranges: overlaps(log, table.ranges) })
+  }
+  if (table?.upserted) {
+    // The log has all that the snapshot has, even if it had less when it was looked at.
+    const kept = log.map(({ from }) => ({ from, to: Infinity }))
+    pairs.push({ sides: ['log', 'table'], by: 'live rows', ranges: overlaps(kept, table.upserted) })
   }
   if (table?.isUnbroken) {
     const trimmed = log.map(({ from }) => ({ from: 0, to: from }))

@@ -55,11 +55,19 @@ export class Pass {
       this.unreadable(side, partition, { from: offset, to: offset + 1 })
     }
     for (const seat of this.#seats(side)) {
+      if (seat.pair.by === 'live rows') continue
       const isCopied = side === 'log' && ['rows', 'found rows'].includes(seat.pair.by)
       const compared = isCopied ? digests.copies : digests
       if (compared) await this.#tally(seat, side, compared)
     }
     this.recordsRead += digests.offsets.length
+  }
+
+  /** Which rows are live, and which should be, is known only once both sides have been read. */
+  async addLive(side: Side, places: Digests): Promise<void> {
+    for (const seat of this.#seats(side)) {
+      if (seat.pair.by === 'live rows') await this.#tally(seat, side, places)
+    }
   }
 
   /** Retention has taken what the side had below this offset. */

@@ -66,6 +66,11 @@ function describe({ sides, by }: Pair, { from, to, counts, unreadable }: Differe
   const [left, right] = [NAMES[sides[0]], NAMES[sides[1]]]
   if (unreadable !== undefined) return `${NAMES[sides[unreadable]]} cannot be read there`
   if (to - from > 1) return `${left} and ${right} differed between it and ${to}, which are now gone`
+  if (by === 'live rows' && counts[1] <= 1) {
+    return counts[0] === 0
+      ? "its row is live in the table, and is not its key's latest"
+      : "it is its key's latest, and has no live row in the table"
+  }
   if (counts[0] === counts[1]) {
     return by === 'records'
       ? `${left} and ${right} have different records`

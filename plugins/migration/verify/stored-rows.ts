@@ -1,25 +1,15 @@
 // Reads a copy table's rows from a Parquet file by field id, whoever wrote it. No I/O.
+import type { RecordBatch, Vector } from 'apache-arrow'
 import { viewsOf } from '../../../schemas/columns/arrow.ts'
 import type { Column } from '../../../schemas/columns/types.ts'
+import type { ColumnView } from '../../../schemas/columns/view.ts'
 import { columnsOf } from '../../../schemas/copy/table-columns.ts'
-import {
-  type Chunk,
-  decodeFooter,
-  encodeFooter,
-  type Footer,
-  type RowGroup,
-} from '../../../schemas/parquet/footer.ts'
-import { withoutColumns } from '../../../schemas/parquet/null-columns.ts'
+import { decodeFooter } from '../../../schemas/parquet/footer.ts'
 import { type PageCodec, readPages } from '../../../schemas/parquet/pages.ts'
-import { mapChunks, withRowGroups } from '../../../schemas/parquet/row-groups.ts'
-import { nodesOf } from '../../../schemas/parquet/schema.ts'
-import type { ByteRange } from '../../storage/service.ts'
 import type { Copying } from './copied-rows.ts'
 import type { Digests } from './digests.ts'
+import { hashKey, type KeyedPlace, keyReader, type PackedKeys, packKeys } from './key-hashes.ts'
 import { rowHasher } from './row-hashes.ts'
-
-/** Uncompressed. Engines write far larger row groups. One column alone may go past it. */
-const MAX_PART_BYTES = 32 * 2 ** 20
 
 export interface PlaceIds {
   readonly partition: number
@@ -30,92 +20,17 @@ export interface RowReading extends Copying {
   readonly ids: PlaceIds
 }
 
-/** Some columns of a row group, with the rows' places. `footer` describes `ranges`, back to back. */
-export interface Part {
-  readonly ranges: readonly ByteRange[]
-  readonly footer: Uint8Array
-}
-
-/** The parts of each row group. None for a file from before the table had the places. */
-export function partsOf(fileEnd: Uint8Array, { ids, plan, skippedIds }: RowReading): Part[][] {
-  const whole = decodeFooter(fileEnd)
-  const columns = nodesOf(whole.schema).flatMap(({ path, element: { fieldId = -1, name } }) =>
-    path.length === 1 ? { fieldId, name } : [],
-  )
-  const others = columns.filter(({ fieldId }) => ![ids.partition, ids.offset].includes(fieldId))
-  if (columns.length - others.length < 2) return []
-  const current = new Set(plan.schema.fields.map(({ id }) => id))
-  const compared = others.flatMap(({ fieldId, name }) =>
-    current.has(fieldId) && !skippedIds.has(fieldId) ? name : [],
-  )
-  return whole.rowGroups
-    .filter(({ rowCount }) => rowCount > 0)
-    .map((group) =>
-      divided(group, compared).map((names) => {
-        const rest = others.flatMap(({ name }) => (names.has(name) ? [] : name))
-        return packed(withoutColumns(withRowGroups(whole, [group]), rest))
-      }),
-    )
-}
-
-function divided({ columns }: RowGroup, names: readonly string[]): Set<string>[] {
-  const sizes = new Map<string, number>()
-  for (const { chunk } of columns) {
-    const [name = ''] = chunk.path
-    sizes.set(name, (sizes.get(name) ?? 0) + chunk.uncompressedBytes)
-  }
-  const parts = [new Set<string>()]
-  let partBytes = 0
-  for (const name of names) {
-    const sizeBytes = sizes.get(name) ?? 0
-    if (partBytes > 0 && partBytes + sizeBytes > MAX_PART_BYTES) {
-      parts.push(new Set())
-      partBytes = 0
-    }
-    parts.at(-1)?.add(name)
-    partBytes += sizeBytes
-  }
-  return parts
-}
-
-/** For a footer of one row group. */
-function packed(footer: Footer): Part {
-  const ranges: { position: number; sizeBytes: number }[] = []
-  let sizeBytes = 0
-  const group = mapChunks(footer.rowGroups[0] as RowGroup, (chunk): Chunk => {
-    const position = chunk.dictionaryPosition || chunk.dataPosition
-    // It starts at 1, since a dictionary at 0 means that there is none.
-    const shift = sizeBytes - position + 1
-    const last = ranges.at(-1)
-    if (last && last.position + last.sizeBytes === position) last.sizeBytes += chunk.sizeBytes
-    else ranges.push({ position, sizeBytes: chunk.sizeBytes })
-    sizeBytes += chunk.sizeBytes
-    const dictionaryPosition = chunk.dictionaryPosition ? position + shift : undefined
-    return { ...chunk, dataPosition: chunk.dataPosition + shift, dictionaryPosition }
-  })
-  const alone = withRowGroups(footer, [{ ...group, position: 1, sizeBytes }])
-  return { ranges, footer: new Uint8Array(encodeFooter(alone)) }
-}
-
 export interface ReadPart {
   readonly footer: Uint8Array
   readonly pages: Uint8Array
   /** The hashes from the row group's earlier parts. */
-  readonly earlier: Uint32Array | undefined
+  readonly earlier?: Uint32Array | undefined
 }
 
 /** Leaves out the rows that lack a place: another job wrote them. */
 export function digestPart(codec: PageCodec, part: ReadPart, reading: RowReading): Digests {
-  const { ids, plan, skippedIds } = reading
-  const footer = decodeFooter(part.footer)
-  const rows = readPages(codec, footer, part.pages)
-  const names = new Map(footer.schema.slice(1).map(({ fieldId, name }) => [fieldId, name]))
-  const columns = columnsOf(plan.schema).map((column) => asStored(column, names))
-  const views = viewsOf(rows, columns)
-  const [partition, offset] = [ids.partition, ids.offset].map((id) =>
-    rows.getChild(names.get(id) ?? ''),
-  )
-  const hash = rowHasher(views, { salt: reading.salt, skippedIds })
+  const { rows, views, partition, offset } = opened(codec, part, reading)
+  const hash = rowHasher(views, reading)
   const partitions = new Int32Array(rows.numRows)
   const offsets = new Float64Array(rows.numRows)
   const hashes = new Uint32Array(rows.numRows)
@@ -131,6 +46,45 @@ export function digestPart(codec: PageCodec, part: ReadPart, reading: RowReading
     partitions: partitions.subarray(0, count),
     offsets: offsets.subarray(0, count),
     hashes: hashes.subarray(0, count),
+  }
+}
+
+/** A delete file's keys have no places. */
+export function keysInPart(codec: PageCodec, part: ReadPart, reading: RowReading): PackedKeys {
+  const { rows, views, partition, offset } = opened(codec, part, reading)
+  const keyOf = keyReader(views, reading.plan.keyFieldIds ?? [])
+  const places: KeyedPlace[] = []
+  for (let row = 0; row < rows.numRows; row++) {
+    const key = hashKey(keyOf(row), reading.salt)
+    if (key === undefined) continue
+    places.push({
+      key,
+      partition: Number(partition?.get(row) ?? -1),
+      offset: Number(offset?.get(row) ?? -1),
+    })
+  }
+  return packKeys(places)
+}
+
+interface Opened {
+  readonly rows: RecordBatch
+  /** In the table's current schema. */
+  readonly views: readonly ColumnView[]
+  readonly partition: Vector | null
+  readonly offset: Vector | null
+}
+
+function opened(codec: PageCodec, part: ReadPart, { ids, plan }: RowReading): Opened {
+  const footer = decodeFooter(part.footer)
+  const rows = readPages(codec, footer, part.pages)
+  const names = new Map(footer.schema.slice(1).map(({ fieldId, name }) => [fieldId, name]))
+  const columns = columnsOf(plan.schema).map((column) => asStored(column, names))
+  const vector = (id: number): Vector | null => rows.getChild(names.get(id) ?? '')
+  return {
+    rows,
+    views: viewsOf(rows, columns),
+    partition: vector(ids.partition),
+    offset: vector(ids.offset),
   }
 }
 

@@ -5,10 +5,13 @@ import { currentSnapshot, type TableMetadata } from '../../../schemas/iceberg/me
 import { qualified, type TableName } from '../../iceberg/service.ts'
 import type { ByteRange } from '../../storage/service.ts'
 import type { Digests, Range } from './digests.ts'
+import type { Part } from './file-parts.ts'
+import { unpackKeys } from './key-hashes.ts'
+import type { LatestKeys } from './latest-keys.ts'
 import type { TableHoldings } from './pairs.ts'
 import type { Pass } from './pass.ts'
 import { faultOf, LogFile, patiently, type Reading } from './reading.ts'
-import type { PlaceIds, RowReading } from './stored-rows.ts'
+import type { PlaceIds, ReadPart, RowReading } from './stored-rows.ts'
 import type { TableFile } from './thread.ts'
 
 /** A footer's length, then the magic. */
@@ -75,6 +78,23 @@ export class TableSide {
     }
   }
 
+  /** Reads the keys of the delete files, and then those of the rows. */
+  async readKeys(latest: LatestKeys, reading: RowReading): Promise<void> {
+    const { threads } = this.#reading
+    const ofKind = (wanted: TableFile['kind']) => this.files.filter(({ kind }) => kind === wanted)
+    for (const file of [...ofKind('deletes'), ...ofKind('parquet')]) {
+      await this.#trying(file.url, async () => {
+        const bytes = await this.#footerOf(file)
+        for (const each of await threads.run('keyParts', { bytes, reading })) {
+          const part = await this.#readPart(file, each)
+          const keys = unpackKeys(await threads.run('keys', { part, reading }))
+          if (file.kind === 'deletes') await latest.addDeletes(keys, file.sequence)
+          else await latest.addRows(keys, file.sequence)
+        }
+      })
+    }
+  }
+
   async #listFiles(list: string): Promise<void> {
     await this.#trying(list, async () => {
       for (const manifest of decodeManifestList(await this.#bytes(list))) {
@@ -108,19 +128,25 @@ export class TableSide {
 
   async #readRows(file: TableFile, pass: Pass, reading: RowReading): Promise<void> {
     const { threads } = this.#reading
-    const footerBytes = (await this.#tailOf(file, TAIL_BYTES)).readUInt32LE() + TAIL_BYTES
-    const bytes = await this.#tailOf(file, Math.min(footerBytes, file.sizeBytes))
+    const bytes = await this.#footerOf(file)
     for (const parts of await threads.run('parts', { bytes, reading })) {
       let digests: Digests | undefined
-      for (const { ranges, footer } of parts) {
-        const pages = Buffer.concat(
-          await Promise.all(ranges.map((at) => this.#bytes(file.url, at))),
-        )
-        const part = { footer, pages, earlier: digests?.hashes }
+      for (const each of parts) {
+        const part = { ...(await this.#readPart(file, each)), earlier: digests?.hashes }
         digests = await threads.run('rows', { part, reading })
       }
       if (digests) await pass.add('table', digests)
     }
+  }
+
+  async #footerOf(file: TableFile): Promise<Buffer> {
+    const footerBytes = (await this.#tailOf(file, TAIL_BYTES)).readUInt32LE() + TAIL_BYTES
+    return this.#tailOf(file, Math.min(footerBytes, file.sizeBytes))
+  }
+
+  async #readPart({ url }: TableFile, { ranges, footer }: Part): Promise<ReadPart> {
+    const chunks = await Promise.all(ranges.map((range) => this.#bytes(url, range)))
+    return { footer, pages: Buffer.concat(chunks) }
   }
 
   #tailOf({ url, sizeBytes: end }: TableFile, sizeBytes: number): Promise<Buffer> {

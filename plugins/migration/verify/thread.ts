@@ -1,7 +1,12 @@
 // A thread that decodes manifests, row groups and batches for a verification.
 import { serve } from '../../../runtime/threads.ts'
 import type { RowRun } from '../../../schemas/copy/log-group.ts'
-import { DATA, DELETED, decodeManifest } from '../../../schemas/iceberg/manifest.ts'
+import {
+  DATA,
+  DELETED,
+  decodeManifest,
+  EQUALITY_DELETES,
+} from '../../../schemas/iceberg/manifest.ts'
 import type { ManifestFile } from '../../../schemas/iceberg/manifest-list.ts'
 import { initCompression } from '../../../schemas/kafka/compression.ts'
 import { checkedFooter, type Place } from '../../../schemas/parquet/layout.ts'
@@ -9,10 +14,11 @@ import { directoryOf, type GroupEntry, replayGroup } from '../../../schemas/rows
 import { pageCodec } from '../../parquet/service.ts'
 import { type Copying, digestCopies } from './copied-rows.ts'
 import { type Digests, digestRuns, type Range, type Run } from './digests.ts'
+import { keyPartsOf, partsOf } from './file-parts.ts'
 import {
   digestPart,
+  keysInPart,
   type PlaceIds,
-  partsOf,
   type ReadPart,
   type RowReading,
 } from './stored-rows.ts'
@@ -22,6 +28,9 @@ export interface TableFile {
   readonly sizeBytes: number
   readonly rowCount: number
   readonly kind: 'parquet' | 'other data' | 'deletes'
+  readonly sequence: bigint
+  /** Only for equality deletes in Parquet that reach every partition. */
+  readonly equalityIds: readonly number[] | undefined
   /** Over all partitions, if the manifest has them. */
   readonly offsets: Range | undefined
 }
@@ -74,16 +83,26 @@ const operations = {
   rows: ({ part, reading }: { part: ReadPart; reading: RowReading }): Digests =>
     digestPart(codec, part, reading),
 
+  keyParts: ({ bytes, reading }: { bytes: Uint8Array; reading: RowReading }) =>
+    keyPartsOf(bytes, reading),
+
+  keys: ({ part, reading }: { part: ReadPart; reading: RowReading }) =>
+    keysInPart(codec, part, reading),
+
   files(input: { bytes: Uint8Array; manifest: ManifestFile; ids: PlaceIds }): TableFile[] {
     const entries = decodeManifest(Buffer.from(input.bytes), input.manifest)
-    return entries.flatMap(({ status, data_file: file }) => {
+    return entries.flatMap(({ status, sequence_number: sequence, data_file: file }) => {
       if (status === DELETED) return []
       const [lowest, highest] = [file.lower_bounds, file.upper_bounds].map((bounds) => {
         const bound = bounds?.find(({ key }) => key === input.ids.offset)?.value
         return bound?.length === 8 ? Number(bound.readBigInt64LE()) : undefined
       })
       const data = file.file_format.toUpperCase() === 'PARQUET' ? 'parquet' : 'other data'
+      const isGlobal = data === 'parquet' && Object.keys(file.partition).length === 0
       return {
+        sequence: sequence ?? 0n,
+        equalityIds:
+          (isGlobal && file.content === EQUALITY_DELETES && file.equality_ids) || undefined,
         url: file.file_path,
         sizeBytes: Number(file.file_size_in_bytes),
         rowCount: Number(file.record_count),

@@ -6,7 +6,9 @@ import type { Topic } from '../../topics/service.ts'
 import { compare } from './compare.ts'
 import { type Survey, survey } from './holdings.ts'
 import { readKafka } from './kafka-side.ts'
-import { LogSide } from './log-side.ts'
+import { unpackKeys } from './key-hashes.ts'
+import { LatestKeys } from './latest-keys.ts'
+import { LogSide, type See } from './log-side.ts'
 import { pairsOf } from './pairs.ts'
 import type { Pass } from './pass.ts'
 import type { Reading, VerifyServices } from './reading.ts'
@@ -51,14 +53,27 @@ async function verifyOnce(
   const reading: Reading = { ...services, topic, signal, salt: randomInt(2 ** 32), problem }
   const found = await survey(reading)
   const { table, tableSide } = found
-  const compared = await compare(pairsOf(found), async (pass, isFirst) => {
+  const pairs = pairsOf(found)
+  const upserted = pairs.find(({ by }) => by === 'live rows')
+  const latest = upserted && new LatestKeys(upserted.ranges)
+  if (latest && table?.rows) await tableSide?.readKeys(latest, table.rows)
+  const compared = await compare(pairs, async (pass, isFirst) => {
     watch(pass, recordsDue(pass, found))
     const excusing = table?.by === 'records' ? excusingExpired(reading, pass) : async () => {}
+    const see: See = async (extents, { copies }) => {
+      for (const extent of extents) await excusing(extent)
+      if (isFirst && copies?.keys) await latest?.addRecords(unpackKeys(copies.keys))
+    }
     const readTable = async (): Promise<void> => tableSide?.read(pass, table, isFirst)
-    const readLog = (): Promise<void> => new LogSide(reading, pass, excusing, table?.rows).read()
+    const readLog = (): Promise<void> => new LogSide(reading, pass, see, table?.rows).read()
     const others =
       table?.by === 'found rows' ? [readTable().then(readLog)] : [readLog(), readTable()]
     await Promise.all([readKafka(reading, pass), ...others])
+    if (latest) {
+      const { due, live } = await latest.places()
+      await pass.addLive('log', due)
+      await pass.addLive('table', live)
+    }
     await pass.addSequence((at) => !isFirst || (table?.ranges[at]?.from ?? 0) > 0, signal)
     signal.throwIfAborted()
   })
@@ -71,8 +86,15 @@ async function verifyOnce(
     differs: problems.size > 0 || comparisons.some(({ difference }) => difference !== null),
     comparisons,
     problems: [...problems],
-    notes: found.notes,
+    notes: [...found.notes, ...samplingNotes(latest?.share ?? 1)],
   }
+}
+
+function samplingNotes(share: number): string[] {
+  if (share === 1) return []
+  return [
+    `The table has many keys, so live rows were checked for a random 1 in ${1 / share} of them.`,
+  ]
 }
 
 function recordsDue(pass: Pass, { table, tableSide }: Survey): number {

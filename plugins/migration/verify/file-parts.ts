@@ -1,0 +1,101 @@
+// Decides which bytes of a copy table's Parquet file to read together, whoever wrote it. No I/O.
+import { pruned } from '../../../schemas/copy/keys.ts'
+import { columnsOf } from '../../../schemas/copy/table-columns.ts'
+import {
+  type Chunk,
+  decodeFooter,
+  encodeFooter,
+  type Footer,
+  type RowGroup,
+} from '../../../schemas/parquet/footer.ts'
+import { withoutColumns } from '../../../schemas/parquet/null-columns.ts'
+import { mapChunks, withRowGroups } from '../../../schemas/parquet/row-groups.ts'
+import { nodesOf } from '../../../schemas/parquet/schema.ts'
+import type { ByteRange } from '../../storage/service.ts'
+import type { RowReading } from './stored-rows.ts'
+
+/** Uncompressed. Engines write far larger row groups. One column alone may go past it. */
+const MAX_PART_BYTES = 32 * 2 ** 20
+
+/** Some columns of a row group, with the rows' places. `footer` describes `ranges`, back to back. */
+export interface Part {
+  readonly ranges: readonly ByteRange[]
+  readonly footer: Uint8Array
+}
+
+/** The parts of each row group. None for a file from before the table had the places. */
+export function partsOf(fileEnd: Uint8Array, { ids, plan, skippedIds }: RowReading): Part[][] {
+  const whole = decodeFooter(fileEnd)
+  const columns = topColumns(whole)
+  const others = columns.filter(({ fieldId }) => ![ids.partition, ids.offset].includes(fieldId))
+  if (columns.length - others.length < 2) return []
+  const current = new Set(plan.schema.fields.map(({ id }) => id))
+  const compared = others.flatMap(({ fieldId, name }) =>
+    current.has(fieldId) && !skippedIds.has(fieldId) ? name : [],
+  )
+  return whole.rowGroups
+    .filter(({ rowCount }) => rowCount > 0)
+    .map((group) =>
+      divided(group, compared).map((names) => {
+        const rest = others.flatMap(({ name }) => (names.has(name) ? [] : name))
+        return packed(withoutColumns(withRowGroups(whole, [group]), rest))
+      }),
+    )
+}
+
+/** One part for each row group, with the key and the places. */
+export function keyPartsOf(fileEnd: Uint8Array, { ids, plan }: RowReading): Part[] {
+  const whole = decodeFooter(fileEnd)
+  const keyIds = pruned(columnsOf(plan.schema), plan.keyFieldIds ?? []).map(({ id }) => id)
+  const kept = new Set([...keyIds, ids.partition, ids.offset])
+  const rest = topColumns(whole).flatMap(({ fieldId, name }) => (kept.has(fieldId) ? [] : name))
+  const footer = withoutColumns(whole, rest)
+  return footer.rowGroups
+    .filter(({ rowCount, columns }) => rowCount > 0 && columns.length > 0)
+    .map((group) => packed(withRowGroups(footer, [group])))
+}
+
+function topColumns({ schema }: Footer): { fieldId: number; name: string }[] {
+  return nodesOf(schema).flatMap(({ path, element: { fieldId = -1, name } }) =>
+    path.length === 1 ? { fieldId, name } : [],
+  )
+}
+
+function divided({ columns }: RowGroup, names: readonly string[]): Set<string>[] {
+  const sizes = new Map<string, number>()
+  for (const { chunk } of columns) {
+    const [name = ''] = chunk.path
+    sizes.set(name, (sizes.get(name) ?? 0) + chunk.uncompressedBytes)
+  }
+  const parts = [new Set<string>()]
+  let partBytes = 0
+  for (const name of names) {
+    const sizeBytes = sizes.get(name) ?? 0
+    if (partBytes > 0 && partBytes + sizeBytes > MAX_PART_BYTES) {
+      parts.push(new Set())
+      partBytes = 0
+    }
+    parts.at(-1)?.add(name)
+    partBytes += sizeBytes
+  }
+  return parts
+}
+
+/** For a footer of one row group. */
+function packed(footer: Footer): Part {
+  const ranges: { position: number; sizeBytes: number }[] = []
+  let sizeBytes = 0
+  const group = mapChunks(footer.rowGroups[0] as RowGroup, (chunk): Chunk => {
+    const position = chunk.dictionaryPosition || chunk.dataPosition
+    // It starts at 1, since a dictionary at 0 means that there is none.
+    const shift = sizeBytes - position + 1
+    const last = ranges.at(-1)
+    if (last && last.position + last.sizeBytes === position) last.sizeBytes += chunk.sizeBytes
+    else ranges.push({ position, sizeBytes: chunk.sizeBytes })
+    sizeBytes += chunk.sizeBytes
+    const dictionaryPosition = chunk.dictionaryPosition ? position + shift : undefined
+    return { ...chunk, dataPosition: chunk.dataPosition + shift, dictionaryPosition }
+  })
+  const alone = withRowGroups(footer, [{ ...group, position: 1, sizeBytes }])
+  return { ranges, footer: new Uint8Array(encodeFooter(alone)) }
+}
