@@ -57,12 +57,11 @@ function changedKeys(
   { plan, salt }: Copying,
 ): PackedKeys {
   const keyOf = keyReader(views, plan.keyFieldIds ?? [])
-  return packKeys(
-    records.flatMap(({ partition, offset, index, deletes }) => {
-      const cells = index === undefined ? deletes : keyOf(index)
-      const key = cells && hashKey(cells, salt)
-      const isTombstone = index === undefined
-      return key === undefined ? [] : { key, partition, offset: Number(offset), isTombstone }
-    }),
-  )
+  return packKeys(records.length, (row) => {
+    const { partition, offset, index, deletes } = records[row] as Staging['records'][number]
+    const cells = index === undefined ? deletes : keyOf(index)
+    const key = cells && hashKey(cells, salt)
+    const isTombstone = index === undefined
+    return key === undefined ? undefined : { key, partition, offset: Number(offset), isTombstone }
+  })
 }

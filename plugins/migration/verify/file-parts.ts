@@ -16,6 +16,8 @@ import type { RowReading } from './stored-rows.ts'
 
 /** Uncompressed. Engines write far larger row groups. One column alone may go past it. */
 const MAX_PART_BYTES = 32 * 2 ** 20
+/** A dictionary stores a repeated value in a few bits, and decoding repeats it. */
+const MIN_VALUE_BYTES = 16
 
 /** Some columns of a row group, with the rows' places. `footer` describes `ranges`, back to back. */
 export interface Part {
@@ -65,7 +67,8 @@ function divided({ columns }: RowGroup, names: readonly string[]): Set<string>[]
   const sizes = new Map<string, number>()
   for (const { chunk } of columns) {
     const [name = ''] = chunk.path
-    sizes.set(name, (sizes.get(name) ?? 0) + chunk.uncompressedBytes)
+    const decodedBytes = Math.max(chunk.uncompressedBytes, chunk.valueCount * MIN_VALUE_BYTES)
+    sizes.set(name, (sizes.get(name) ?? 0) + decodedBytes)
   }
   const parts = [new Set<string>()]
   let partBytes = 0

@@ -18,15 +18,20 @@ export interface KeyedPlace {
 /** Four numbers for each place, since objects are slow to pass between threads. */
 export type PackedKeys = Float64Array
 
-export function packKeys(places: readonly KeyedPlace[]): PackedKeys {
-  return Float64Array.from(
-    places.flatMap(({ key, partition, offset, isTombstone }) => [
-      key,
-      partition,
-      offset,
-      isTombstone ? 1 : 0,
-    ]),
-  )
+/** A row may have no key. */
+export function packKeys(
+  rowCount: number,
+  placeOf: (row: number) => KeyedPlace | undefined,
+): PackedKeys {
+  const packed = new Float64Array(rowCount * 4)
+  let end = 0
+  for (let row = 0; row < rowCount; row++) {
+    const place = placeOf(row)
+    if (place === undefined) continue
+    packed.set([place.key, place.partition, place.offset, place.isTombstone ? 1 : 0], end)
+    end += 4
+  }
+  return packed.subarray(0, end)
 }
 
 export function* unpackKeys(packed: PackedKeys): Generator<KeyedPlace> {

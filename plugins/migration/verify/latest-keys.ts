@@ -57,8 +57,15 @@ export class LatestKeys {
     })
     return {
       due: await this.#judged([...this.#latest.values()]),
-      live: await this.#judged(this.#live),
+      live: await this.#judged(this.#live.map((row) => this.#withinRange(row))),
     }
+  }
+
+  /** A row from below the range that a later record should have replaced counts at that record. */
+  #withinRange(row: KeyedPlace): KeyedPlace {
+    const latest = this.#latest.get(row.key)
+    const isBelow = row.offset < (this.#ranges.get(row.partition)?.from ?? 0)
+    return latest && isBelow ? { ...row, offset: latest.offset } : row
   }
 
   async #judged(places: readonly KeyedPlace[]): Promise<Digests> {

@@ -29,8 +29,10 @@ export function rowHasher(views: readonly ColumnView[], hashing: Hashing): Hashe
 }
 
 function valueHasher(view: ColumnView, hashing: Hashing): Hasher {
-  const { type } = view.column
+  const { name, type } = view.column
   const { salt } = hashing
+  // Its wording names types, which may have been widened since.
+  if (name === '_kafka_error') return () => salt
   if (type === 'boolean') return (index) => salt + Number(view.boolean(index))
   if (type === 'float' || type === 'double') {
     // Java rewrites every NaN as the same one.

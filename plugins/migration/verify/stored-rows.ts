@@ -8,7 +8,7 @@ import { decodeFooter } from '../../../schemas/parquet/footer.ts'
 import { type PageCodec, readPages } from '../../../schemas/parquet/pages.ts'
 import type { Copying } from './copied-rows.ts'
 import type { Digests } from './digests.ts'
-import { hashKey, type KeyedPlace, keyReader, type PackedKeys, packKeys } from './key-hashes.ts'
+import { hashKey, keyReader, type PackedKeys, packKeys } from './key-hashes.ts'
 import { rowHasher } from './row-hashes.ts'
 
 export interface PlaceIds {
@@ -53,17 +53,15 @@ export function digestPart(codec: PageCodec, part: ReadPart, reading: RowReading
 export function keysInPart(codec: PageCodec, part: ReadPart, reading: RowReading): PackedKeys {
   const { rows, views, partition, offset } = opened(codec, part, reading)
   const keyOf = keyReader(views, reading.plan.keyFieldIds ?? [])
-  const places: KeyedPlace[] = []
-  for (let row = 0; row < rows.numRows; row++) {
+  return packKeys(rows.numRows, (row) => {
     const key = hashKey(keyOf(row), reading.salt)
-    if (key === undefined) continue
-    places.push({
+    if (key === undefined) return undefined
+    return {
       key,
       partition: Number(partition?.get(row) ?? -1),
       offset: Number(offset?.get(row) ?? -1),
-    })
-  }
-  return packKeys(places)
+    }
+  })
 }
 
 interface Opened {

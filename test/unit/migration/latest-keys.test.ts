@@ -37,3 +37,10 @@ test('of too many keys, both sides keep the same share', async () => {
   expect(latest.share).toBe(1 / 4)
   expect(await offsetsOf(latest)).toEqual({ due: [0, 1, 2, 3], live: [0, 1, 2] })
 })
+
+test('a row from below the log is one too many once its key is replaced or deleted', async () => {
+  const latest = new LatestKeys(new Map([[0, { from: 50, to: 100 }]]))
+  await latest.addRows([at(0.1, 5), at(0.2, 6), at(0.3, 7), at(0.1, 60)], 1n)
+  await latest.addRecords([at(0.1, 60), { ...at(0.2, 61), isTombstone: true }])
+  expect(await offsetsOf(latest)).toEqual({ due: [60], live: [60, 61, 7, 60] })
+})
