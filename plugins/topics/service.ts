@@ -17,6 +17,8 @@ export interface Route {
 export const MIRRORING: Route = { phase: 'mirroring', writes: 'kafka', reads: 'kafka' }
 /** A mirror that was cancelled, while its table catches up. */
 export const CANCELLING: Route = { phase: 'classic', writes: 'kafka', reads: 'kafka' }
+/** Transactions that have the topic go on, and so do plain writes. Other transactions are held. */
+export const QUIESCING: Route = { phase: 'cutover', writes: 'kafka', reads: 'kafka' }
 export const HOLDING: Route = { phase: 'cutover', writes: 'held', reads: 'kafka' }
 export const SEALED: Route = { phase: 'cutover', writes: 'held', reads: 'log' }
 export const DISKLESS: Route = { phase: 'diskless', writes: 'log', reads: 'log' }
@@ -56,6 +58,11 @@ export interface Marks {
   /** From a cutover until it is finalized or rolled back. `lost` only awaits finalizing. */
   readonly wayBack?: 'open' | 'lost' | 'finalizing' | undefined
   readonly replays?: readonly Replay[]
+  /**
+   * Set before the diskless topic first joins a transaction, and never cleared. Kafka cannot take
+   * such records back, so the same step turns an `open` way back into a `lost` one.
+   */
+  readonly transactional?: true | undefined
 }
 
 /** A topic that Icebridge keeps a log for. Any other topic is classic. */
@@ -185,6 +192,11 @@ export interface Topics {
   listClassicWith(list: () => Promise<ClassicTopic[]>): void
 }
 export const Topics = service<Topics>('topics')
+
+/** Whether a cutover is waiting for the topic's transactions to finish. */
+export function isQuiescing(route: Route): boolean {
+  return route.phase === 'cutover' && route.writes === 'kafka'
+}
 
 /** Counts as deleted here, but lives on in Kafka, and may be mirrored again under the same id. */
 export function isCancelled(topic: Topic): boolean {
