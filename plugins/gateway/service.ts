@@ -3,6 +3,8 @@
 import { service } from '../../runtime/plugin.ts'
 import type { SettingTexts } from '../../runtime/settings.ts'
 import type { ProduceResponse } from '../../schemas/kafka/codec.ts'
+import type { Permit } from '../diskless/service.ts'
+import type { Topic } from '../topics/service.ts'
 
 export interface VersionRange {
   readonly min: number
@@ -120,3 +122,55 @@ export interface Witness {
   ask(question: Question, signal: AbortSignal): Promise<Hearing>
 }
 export const Witness = service<Witness>('witness')
+
+export interface TransactionRef {
+  readonly transactionalId: string
+  readonly producerId: bigint
+  readonly producerEpoch: number
+}
+
+export interface TopicPartition {
+  readonly topic: Topic
+  readonly partition: number
+}
+
+export type Admission =
+  { readonly permit: Permit } | { readonly errorCode: number; readonly errorMessage?: string }
+
+export interface Added {
+  /** For all of the diskless partitions. */
+  readonly errorCode: number
+  /** Error codes by topic name and partition. */
+  readonly classic: ReadonlyMap<string, ReadonlyMap<number, number>>
+}
+
+/** Enrols diskless partitions with a transaction coordinator. The gateway checks clients' rights. */
+export interface Transactions {
+  /**
+   * AddPartitionsToTxn, all or nothing. When it resolves, the log has the markers of the
+   * producer's earlier transactions, so that its next batch cannot be taken for a part of them.
+   */
+  add(
+    transaction: TransactionRef,
+    diskless: readonly TopicPartition[],
+    classic: readonly { readonly name: string; readonly partitions: readonly number[] }[],
+    signal: AbortSignal,
+  ): Promise<Added>
+  /**
+   * For writes that open a transaction in their partitions: verifies them, or with `isV2` adds
+   * them. Errors are as a Produce response words them.
+   */
+  admit(
+    transaction: TransactionRef,
+    partitions: readonly TopicPartition[],
+    isV2: boolean,
+    signal: AbortSignal,
+  ): Promise<Admission[]>
+  /** Whether the transaction is under way and has a partition of this classic topic. */
+  includes(transaction: TransactionRef, topic: string): Promise<boolean>
+  /** A hint that the client's EndTxn was accepted, so markers are coming. */
+  ended(transaction: TransactionRef): void
+  /** The diskless topic that this topic of Kafka's stands for in transactions, if it is ours. */
+  standsFor(name: string): Topic | undefined
+}
+export const Transactions = service<Transactions>('transactions')
