@@ -1,7 +1,22 @@
 // The diskless log: the write and fetch engine. Outcomes carry Kafka's error codes.
 import { type Lease, service } from '../../runtime/plugin.ts'
-import type { Bounds, PartitionKey, Upload, WalExtent } from '../offset-map/service.ts'
+import type {
+  AbortedTransaction,
+  Bounds,
+  Marker,
+  OffsetMap,
+  PartitionKey,
+  Permit,
+  Position,
+  Upload,
+  WalExtent,
+} from '../offset-map/service.ts'
 import type { Topic } from '../topics/service.ts'
+
+export type { Marker, Permit, ProducerView } from '../offset-map/service.ts'
+
+/** Absent for `read_uncommitted`. */
+export type Isolation = 'committed' | undefined
 
 export interface Append {
   /** As the caller saw it: the commit answers NOT_ENOUGH_REPLICAS if its epoch has moved. */
@@ -11,6 +26,8 @@ export interface Append {
   readonly records: Buffer | null
   /** The Produce request's version, since zstd needs 7. */
   readonly produceVersion?: number
+  /** Needed by a batch that opens a transaction in the partition. */
+  readonly permit?: Permit | undefined
 }
 
 export interface Appended {
@@ -18,6 +35,8 @@ export interface Appended {
   readonly errorMessage?: string
   /** The records at fault, as a Produce response lists them. */
   readonly recordErrors?: readonly { batchIndex: number; batchIndexErrorMessage: string }[]
+  /** With INVALID_TXN_STATE: the batch would open a transaction, and has no permit that holds. */
+  readonly needsPermit?: true
   /** -1 with an error. */
   readonly baseOffset: bigint
   readonly logAppendTimeMs: bigint
@@ -36,15 +55,28 @@ export interface Copy {
   readonly to: bigint
 }
 
-export interface Read extends PartitionKey {
-  readonly offset: bigint
+export interface MarkerRun {
+  readonly topic: Topic
+  readonly partition: number
+  /** In order, leaving out none since a value of the marker cursor that the caller has read. */
+  readonly markers: readonly Marker[]
+}
+
+export interface ReadPosition extends Position {
+  readonly isolation?: Isolation
+}
+
+export interface Read extends ReadPosition {
   readonly maxBytes: number
 }
 
 export interface Fetched {
   readonly errorCode: number
   readonly highWatermark: bigint
+  readonly lastStable: bigint
   readonly logStart: bigint
+  /** What the consumer has to drop from `records`. Empty unless it reads committed. */
+  readonly aborted: readonly Pick<AbortedTransaction, 'producerId' | 'firstOffset'>[]
   /** A gapless prefix of the log, in whole batches. A lone control batch stands for a gap. */
   readonly records: readonly Buffer[]
 }
@@ -62,7 +94,7 @@ export interface Writer {
   append(appends: readonly Append[]): Promise<Appended[]>
 }
 
-export interface Log {
+export interface Log extends Pick<OffsetMap, 'markerCursors' | 'producers' | 'openEpochs'> {
   /** The least gap between two uploads, unless `flushBytes` are waiting. */
   readonly flushMs: number
   readonly flushBytes: number
@@ -84,17 +116,15 @@ export interface Log {
     batches: readonly Buffer[],
     within: Upload['within'],
   ): Promise<void>
+  /** Through the ordinary flush. Safe to repeat. If it rejects, some may not have been stored. */
+  appendMarkers(runs: readonly MarkerRun[]): Promise<void>
 
   /** Does not wait. The first partition with data gets a whole batch, whatever the limits. */
   fetch(reads: readonly Read[], maxBytes: number): Promise<Fetched[]>
   /** Resolves when one of these has data beyond `offset`, at the timeout, or on abort. */
-  waitForData(
-    reads: readonly (PartitionKey & { readonly offset: bigint })[],
-    timeoutMs: number,
-    signal: AbortSignal,
-  ): Promise<void>
+  waitForData(reads: readonly ReadPosition[], timeoutMs: number, signal: AbortSignal): Promise<void>
   /** `timestamp` is a time, or one of ListOffsets' negative constants. */
-  listOffset(key: PartitionKey, timestamp: bigint): Promise<Found>
+  listOffset(key: PartitionKey, timestamp: bigint, isolation?: Isolation): Promise<Found>
   /** The answer to OffsetForLeaderEpoch. */
   endOfEpoch(key: PartitionKey, leaderEpoch: number): Promise<Found>
   /** DeleteRecords: -1 means the high watermark. `offset` in the answer is the new start. */

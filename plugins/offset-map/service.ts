@@ -18,6 +18,8 @@ export function nameOf({ topicId, partition }: PartitionKey): string {
 export interface Bounds {
   readonly logStart: bigint
   readonly highWatermark: bigint
+  /** Where the oldest open transaction begins, else the high watermark. Never below `logStart`. */
+  readonly lastStable: bigint
   /** What new batches are stamped with: frozen at the seal. */
   readonly leaderEpoch: number
   /** No offset below this is in a WAL object any more. */
@@ -113,6 +115,42 @@ export interface Truncation {
 }
 /** Unless it is `done`, nothing has changed. */
 export type Truncated = 'done' | 'in-files' | 'below-floor'
+
+/** Its records are the producer's transactional ones between the two offsets. */
+export interface AbortedTransaction {
+  readonly producerId: bigint
+  readonly firstOffset: bigint
+  readonly markerOffset: bigint
+}
+
+/** A coordinator's verdict on a producer's transaction. Its epoch applies even if none is open. */
+export interface Marker {
+  readonly producerId: bigint
+  readonly producerEpoch: number
+  readonly isCommit: boolean
+  readonly coordinatorEpoch: number
+  /** Its place in the sequence that it is copied from. Below the marker cursor, it is skipped. */
+  readonly sourceOffset?: bigint
+}
+
+/** A coordinator's word that a producer may open a transaction in a partition. */
+export interface Permit {
+  /** As it was before the coordinator was asked. A later marker of the producer voids the permit. */
+  readonly markerCursor: bigint
+  /** Whether the transaction follows Kafka's second protocol, in which each has its own epoch. */
+  readonly isV2: boolean
+}
+
+/** A producer in one partition, as DescribeProducers shows it. What is unknown is -1. */
+export interface ProducerView {
+  readonly producerId: bigint
+  readonly producerEpoch: number
+  readonly lastSequence: number
+  readonly lastTimestamp: bigint
+  readonly coordinatorEpoch: number
+  /** The first offset of its open transaction. */
+  readonly openedAt: bigint | undefined
+}
 
 /** Bytes in a WAL object, for a topic as its writer saw it. */
 interface Staged extends PartitionKey {
@@ -272,6 +310,17 @@ export interface OffsetMap {
   locateLatest(from: Position, rank: number): Promise<Extent | undefined>
   /** Where each mirrored or sealed leader epoch began, in rising order. */
   epochs(key: PartitionKey): Promise<EpochStart[]>
+  /**
+   * The aborted transactions that overlap the offsets from `from` up to `to`, by first offset. One
+   * is forgotten once its marker has left the WAL.
+   */
+  abortedIn(key: PartitionKey, from: bigint, to: bigint): Promise<AbortedTransaction[]>
+  /** By partition number, the source offset of the next marker. */
+  markerCursors(topicId: string): Promise<bigint[]>
+  /** Up to 10,000, those with an open transaction first. */
+  producers(key: PartitionKey): Promise<ProducerView[]>
+  /** The epoch of the producer's open transaction in each of the partitions. */
+  openEpochs(producerId: bigint, keys: readonly PartitionKey[]): Promise<(number | undefined)[]>
   /** A hint that a topic's bounds moved, other than by this worker's `commit`. It may be lost. */
   onMoved(listener: (topicId: string) => void): () => void
 
