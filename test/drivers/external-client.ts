@@ -101,14 +101,17 @@ async function commandLine({ client, version }: ClientOptions): Promise<[string,
   ]
 }
 
-export async function compileDriver(version = KAFKA_VERSION): Promise<string> {
+export async function compileDriver(
+  version = KAFKA_VERSION,
+  source = JAVA_SOURCE,
+): Promise<string> {
   const digest = createHash('sha256')
-    .update(await readFile(JAVA_SOURCE))
+    .update(await readFile(source))
     .digest('hex')
   const classPath = await fetchKafka(version)
   return cached(`driver-${version}-${digest.slice(0, 12)}`, async (folder) => {
     const options = ['--release', '17', '-proc:none', '-cp', classPath, '-d', folder]
-    await run(jdkProgram('javac'), [...options, JAVA_SOURCE])
+    await run(jdkProgram('javac'), [...options, source])
   })
 }
 

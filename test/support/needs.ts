@@ -1,5 +1,6 @@
 // Tells tests whether this machine has the programs that they need.
 import { kafkaProblem } from '../../plugins/demo/local-kafka.ts'
+import { goProblem } from './go.ts'
 import { javaCatalogProblem } from './java-catalog.ts'
 import { postgresProblem } from './postgres.ts'
 import { pythonProblem } from './python.ts'
@@ -7,6 +8,7 @@ import { redisProblem } from './redis.ts'
 import { s3Problem } from './s3.ts'
 
 export const problems = {
+  go: goProblem,
   'java-catalog': javaCatalogProblem,
   kafka: kafkaProblem,
   postgres: postgresProblem,
