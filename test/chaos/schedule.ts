@@ -1,5 +1,5 @@
 // Turns a seed into the steps of a fault run. No I/O.
-import { createHash } from 'node:crypto'
+import { Dice } from '../support/dice.ts'
 
 /** These begin on Kafka, and go back and forth. */
 export const MOVING_TOPICS = ['orders', 'payments'] as const
@@ -31,26 +31,6 @@ export interface Step {
   readonly delayMs: number
   /** How long the fault lasts. The longest outlast a lease. */
   readonly lastsMs: number
-}
-
-class Dice {
-  readonly #seed: number
-  #throws = 0
-
-  constructor(seed: number) {
-    this.#seed = seed
-  }
-
-  below(bound: number): number {
-    const digest = createHash('sha256')
-      .update(`${this.#seed}:${this.#throws++}`)
-      .digest()
-    return digest.readUInt32BE() % bound
-  }
-
-  pick<T>(choices: readonly T[]): T {
-    return choices[this.below(choices.length)] as T
-  }
 }
 
 function deckOf(dice: Dice): Fault[] {
