@@ -1,0 +1,123 @@
+// One producer that commits and aborts at random, back to back, and remembers what it was told.
+import { createHash } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { eventually } from '../../support/eventually.ts'
+import type { Cluster } from '../../support/kafka.ts'
+import type { Place, Transaction, Write } from './checker.ts'
+import { type ClientName, startTransactor, type Transactor } from './programs.ts'
+
+const MAX_WRITES = 8
+
+/** `abandon` leaves the transaction to a successor. `crash` kills the program as it commits. */
+type Ending = 'commit' | 'abort' | 'abandon' | 'crash'
+
+interface Plan {
+  /** A flush after a write makes the next one a request of its own, within the same transaction. */
+  readonly steps: readonly (Write | 'flush')[]
+  readonly ending: Ending
+}
+
+function planOf(name: string, places: readonly Place[]): Plan {
+  const [size = 0, fate = 0, ...dice] = createHash('sha256').update(name).digest()
+  const steps = dice.slice(0, 1 + (size % MAX_WRITES)).flatMap((die, index) => {
+    const write = { ...places[die % places.length], label: `${name}.${index}` }
+    return die < 128 ? [write] : [write, 'flush' as const]
+  })
+  if (fate < 6) return { steps, ending: 'crash' }
+  if (fate < 20) return { steps, ending: 'abandon' }
+  return { steps, ending: fate < 110 ? 'abort' : 'commit' }
+}
+
+export class Workload {
+  readonly transactions: Transaction[] = []
+  /** Every error that reached the application. */
+  readonly errors: string[] = []
+  readonly #cluster: Cluster
+  readonly #client: ClientName
+  readonly #places: readonly Place[]
+  readonly #seed: number
+  #isStopping = false
+  #running: Promise<void> = Promise.resolve()
+
+  constructor(cluster: Cluster, client: ClientName, places: readonly Place[], seed: number) {
+    this.#cluster = cluster
+    this.#client = client
+    this.#places = places
+    this.#seed = seed
+  }
+
+  start(): void {
+    this.#isStopping = false
+    this.#running = this.#run().catch((error) => void this.errors.push(`Gave up. ${error}`))
+  }
+
+  /** Waits for that many more commits. */
+  async progress(commits: number): Promise<void> {
+    const count = () => this.transactions.filter(({ outcome }) => outcome === 'committed').length
+    const goal = count() + commits
+    await eventually(() => {
+      if (count() >= goal) return
+      throw new Error(`${this.#client} is stuck. Last error: ${this.errors.at(-1) ?? 'none'}`)
+    })
+  }
+
+  /** Leaves no transaction open. */
+  stop(): Promise<void> {
+    this.#isStopping = true
+    return this.#running
+  }
+
+  async #run(): Promise<void> {
+    let transactor = await this.#launch()
+    while (!this.#isStopping) {
+      const name = `${this.#client}.${this.#seed}.${this.transactions.length}`
+      const plan = planOf(name, this.#places)
+      const isSound = await this.#play(transactor, plan)
+      if (isSound) continue
+      await transactor.kill()
+      transactor = await this.#launch()
+    }
+    await transactor.kill()
+  }
+
+  /** Its `init` also ends whatever its predecessor left open. */
+  async #launch(): Promise<Transactor> {
+    const transactor = await startTransactor(this.#cluster, this.#client, `${this.#client}-writer`)
+    await transactor.run('init')
+    return transactor
+  }
+
+  /** Says whether the program can go on. */
+  async #play(transactor: Transactor, { steps, ending }: Plan): Promise<boolean> {
+    let outcome: Transaction['outcome'] = 'aborted'
+    try {
+      await transactor.run('begin', ...steps)
+      if (ending === 'abort' || ending === 'abandon') {
+        await transactor.run(ending === 'abort' ? 'abort' : 'init')
+        return true
+      }
+      outcome = 'unknown'
+      if (ending === 'crash') {
+        await crashInCommit(transactor)
+        return false
+      }
+      await transactor.run('commit')
+      outcome = 'committed'
+      return true
+    } catch (error) {
+      this.errors.push(String(error))
+      return false
+    } finally {
+      const writes = steps.filter((step) => step !== 'flush')
+      this.transactions.push({ producer: this.#client, writes, outcome })
+    }
+  }
+}
+
+/** The kill races with the request, so some of these transactions commit and some do not. */
+async function crashInCommit(transactor: Transactor): Promise<void> {
+  await transactor.run('flush')
+  const commit = transactor.run('commit').catch(() => undefined)
+  await Promise.race([commit, sleep(1)])
+  await transactor.kill()
+}
