@@ -63,6 +63,8 @@ export interface Marks {
    * such records back, so the same step turns an `open` way back into a `lost` one.
    */
   readonly transactional?: true | undefined
+  /** Set with it: Kafka's id of the topic that receives this one's transaction markers. */
+  readonly markerTopicId?: string | undefined
 }
 
 /** A topic that Icebridge keeps a log for. Any other topic is classic. */
