@@ -1,0 +1,80 @@
+// Moves a topic's markers from this worker's backlogs into the log, sharing the writes under way.
+import { IcebridgeError } from '../../schemas/errors.ts'
+import type { Topic } from '../topics/service.ts'
+import { Backlog } from './backlog.ts'
+import type { Needs } from './needs.ts'
+
+export class Drain {
+  readonly #needs: Pick<Needs, 'topics' | 'log'>
+  readonly #topic: Topic
+  readonly #backlogs: Backlog[] = []
+  /** By partition, the latest write under way. */
+  readonly #storing = new Map<number, { readonly last: bigint; readonly done: Promise<void> }>()
+
+  constructor(needs: Pick<Needs, 'topics' | 'log'>, topic: Topic) {
+    this.#needs = needs
+    this.#topic = topic
+  }
+
+  /** By partition number, for the partitions that the last `refresh` found. */
+  get backlogs(): readonly Backlog[] {
+    return this.#backlogs
+  }
+
+  backlog(partition: number): Backlog {
+    const backlog = this.#backlogs[partition]
+    if (backlog) return backlog
+    const message = `The log of ${this.#topic.name} has no partition ${partition} yet.`
+    throw new IcebridgeError('unavailable', message)
+  }
+
+  /** Learns how far all the workers have come, and resolves with the log's cursors. */
+  async refresh(): Promise<bigint[]> {
+    const cursors = await this.#needs.log.markerCursors(this.#topic.id)
+    for (const [partition, cursor] of cursors.entries()) {
+      this.#backlogs[partition] ??= new Backlog(cursor)
+      this.#backlogs[partition].settle(cursor)
+    }
+    return cursors
+  }
+
+  /** Resolves when the log has the partition's markers up to the one at `needed`: by default, all. */
+  store(partition: number, needed?: bigint): Promise<void> {
+    const backlog = this.backlog(partition)
+    const { markers } = backlog
+    const last = markers.at(-1)?.sourceOffset
+    if (last === undefined) return Promise.resolve()
+    const underWay = this.#storing.get(partition)
+    if (underWay && underWay.last >= (needed ?? last)) return underWay.done
+    // The write under way may fail, so this one has its markers too. The log skips repeats.
+    const topic = this.#needs.topics.byId(this.#topic.id) ?? this.#topic
+    const done: Promise<void> = this.#needs.log
+      .appendMarkers([{ topic, partition, markers }])
+      .then(() => backlog.settle(last + 1n))
+      .finally(() => {
+        if (this.#storing.get(partition)?.done === done) this.#storing.delete(partition)
+      })
+    this.#storing.set(partition, { last, done })
+    return done
+  }
+}
+
+/** One for each topic, shared by the barriers and the background work. */
+export class Drains {
+  readonly #needs: Pick<Needs, 'topics' | 'log'>
+  readonly #byTopicId = new Map<string, Drain>()
+
+  constructor(needs: Pick<Needs, 'topics' | 'log'>) {
+    this.#needs = needs
+  }
+
+  of(topic: Topic): Drain {
+    const drain = this.#byTopicId.get(topic.id) ?? new Drain(this.#needs, topic)
+    this.#byTopicId.set(topic.id, drain)
+    return drain
+  }
+
+  forget(topic: Topic): void {
+    this.#byTopicId.delete(topic.id)
+  }
+}
