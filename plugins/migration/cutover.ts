@@ -6,20 +6,25 @@ import {
   DISKLESS,
   HOLDING,
   MIRRORING,
+  QUIESCING,
   type Route,
   SEALED,
   type Topic,
   type Within,
 } from '../topics/service.ts'
 import { blockerOf, surveyOf } from './blockers.ts'
-import { liftFence, proveFence, raiseFence } from './fence.ts'
+import { liftFence, proveFence } from './fence.ts'
 import type { Entry } from './journal.ts'
 import { driftOf, insist, layoutOf } from './kafka-view.ts'
 import { undoLateFence } from './late-fence.ts'
 import { CHANNEL, type Migrations } from './needs.ts'
 import { checkCutover } from './plan/clients.ts'
-import { findSeals, untilCloseBehind } from './seal-point.ts'
+import { refusalOf } from './plan/finding.ts'
+import { transactionRightFindings } from './plan/transaction-findings.ts'
+import { untilItsTurn, untilQuiet } from './quiesce.ts'
+import { fenceAndFindSeals, untilCloseBehind } from './seal-point.ts'
 import { afterAbort, CUTOVER_WAITING, nextStep, type Step } from './steps.ts'
+import { glanceAtTransactions } from './transactions.ts'
 
 const RETRY_MS = 100
 /** After an abort, the produces that were held get this long to flow before the next attempt. */
@@ -60,8 +65,10 @@ export class Cutover {
       last = step
       try {
         if (step === 'wait') await this.#wait(topic, since)
-        else if (step === 'seal') await this.#seal(topic, remainingMs)
+        else if (step === 'seal') await this.#seal(topic, entry, remainingMs)
         else if (step === 'hold') await this.#hold(topic)
+        else if (step === 'quiesce') await this.#quiesce(topic, remainingMs)
+        else if (step === 'release') await this.#release(topic, entry)
         else if (step === 'abort') await this.#abort(topic)
         else if (step === 'lift') await this.#lift(topic, entry)
         else await this.#open(topic, entry)
@@ -102,8 +109,30 @@ export class Cutover {
     // The size limit has to be on record before the fence takes its place.
     const drift = driftOf(topics, topic, survey.configs)
     if (drift) await topics.configure(topic.id, drift.changes, drift.defaults)
+    const hasQuiesced =
+      survey.hasTransactions || (await glanceAtTransactions(classic, topic.name)).length > 0
+    if (hasQuiesced) {
+      const lacks = await transactionRightFindings(classic)
+      if (lacks.length > 0) throw new IcebridgeError('invalid', refusalOf(topic.name, lacks))
+      await untilItsTurn(this.#services, deadline(cutoverTimeoutMs, this.#context.signal))
+    }
     await this.#refuseIfCalledOff(topic)
-    await this.#move(topic, HOLDING, { heldAtMs: Date.now() })
+    const route = hasQuiesced ? QUIESCING : HOLDING
+    await this.#move(topic, route, { heldAtMs: Date.now(), hasQuiesced })
+  }
+
+  /** New transactions wait from here on, so this shares its deadline with the hold. */
+  async #quiesce(topic: Topic, remainingMs: number): Promise<void> {
+    const inTime = deadline(remainingMs, this.#context.signal)
+    const outcome = await untilQuiet(this.#services, topic, inTime)
+    await this.#move(topic, outcome === 'quiet' ? HOLDING : MIRRORING, {})
+  }
+
+  /** Gives up before there is a fence to lift. */
+  async #release(topic: Topic, entry: Entry): Promise<void> {
+    this.#context.log.warn({ topic: topic.name, reason: this.#obstacle }, 'aborting a cutover')
+    await this.#move(topic, MIRRORING, afterAbort({ ...entry, abortReason: this.#obstacle }))
+    await pause(BREATHER_MS, this.#context.signal)
   }
 
   /** A pause counts only up to the hold. From there a cutover runs to its end. */
@@ -120,12 +149,11 @@ export class Cutover {
     }
   }
 
-  async #seal(topic: Topic, remainingMs: number): Promise<void> {
-    const { classic, topics, offsets } = this.#services
+  async #seal(topic: Topic, entry: Entry, remainingMs: number): Promise<void> {
+    const { topics, offsets } = this.#services
     const inTime = deadline(remainingMs, this.#context.signal)
     await topics.acknowledged(topic, inTime)
-    await unlessAborted(raiseFence(classic, topic), inTime, 'Fencing the topic in Kafka')
-    const seals = await findSeals(this.#services, topic, inTime)
+    const seals = await fenceAndFindSeals(this.#services, topic, entry, inTime)
     const sealedAt = seals.map(({ endOffset }) => String(endOffset))
     const route = { ...SEALED, marks: { wayBack: 'open' } } as const
     await this.#move(topic, route, { sealedAt, rollback: null }, (transaction) =>

@@ -12,6 +12,8 @@ export interface Entry {
   readonly target: Target
   /** When the present or last cutover began to hold produces. */
   readonly heldAtMs: number | null
+  /** Whether it began by waiting for transactions. */
+  readonly hasQuiesced?: boolean
   /** Set before the fence is lifted, so that a cutover that gave up can no longer seal. */
   readonly abortReason: string | null
   readonly failedAttempts: number

@@ -1,8 +1,9 @@
 // Decides a migration's next step from durable state alone, so that any worker can resume it.
-import type { Topic } from '../topics/service.ts'
+import { isQuiescing, type Topic } from '../topics/service.ts'
 import type { Entry } from './journal.ts'
 
-export type Step = 'wait' | 'hold' | 'seal' | 'abort' | 'lift' | 'open' | 'done'
+export type Step =
+  'wait' | 'hold' | 'quiesce' | 'release' | 'seal' | 'abort' | 'lift' | 'open' | 'done'
 
 /** The alarm that says what a cutover has long been waiting for. */
 export const CUTOVER_WAITING = 'cutover-waiting'
@@ -13,6 +14,7 @@ export const MAX_ATTEMPTS = 3
 export function nextStep(topic: Topic, entry: Entry, remainingMs: number): Step {
   if (topic.deleted || topic.phase === 'classic' || topic.writes === 'log') return 'done'
   if (topic.reads === 'log') return 'open'
+  if (isQuiescing(topic)) return remainingMs > 0 ? 'quiesce' : 'release'
   if (topic.writes === 'kafka') {
     return entry.target === 'diskless' && entry.error === null ? 'hold' : 'wait'
   }

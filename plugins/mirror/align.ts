@@ -1,8 +1,11 @@
 // Makes our log a prefix of Kafka's before the mirror adds to it, and checks that before a cutover.
 import type { Lease } from '../../runtime/plugin.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
+import type { Copy } from '../diskless/service.ts'
 import type { UpstreamTopic } from '../gateway/service.ts'
 import type { Topic } from '../topics/service.ts'
+import { abortsInGap } from './aborts.ts'
+import type { CleanerWatch } from './cleaner-watch.ts'
 import { type Divergence, describeLoss, findDivergences } from './divergence.ts'
 import { kafkaOffsets } from './kafka-offsets.ts'
 import type { Needs } from './needs.ts'
@@ -22,29 +25,41 @@ const REMEDIES = {
     'Run "icebridge cancel", and keep this topic classic or move its producers to a new one.',
 }
 
+/** What the task that runs a mirror holds. */
+export interface Tenure {
+  readonly lease: Lease
+  readonly watch: CleanerWatch
+}
+
 /** Truncates what Kafka has lost, and passes what it deleted, where that is allowed. */
 export async function align(
   needs: Needs,
   topic: Topic,
   layout: UpstreamTopic,
-  lease: Lease,
+  { lease, watch }: Tenure,
 ): Promise<Divergence[]> {
   const { classic, offsets, log } = needs
   const starts = await kafkaOffsets(classic, layout, 'start')
   let bounds = await offsets.bounds(topic.id)
   const divergences = await findDivergences(needs, layout, bounds)
   if (divergences.length > 0) {
+    await watch.forget()
     await truncate(needs, topic, { layout, starts, divergences }, lease)
     bounds = await offsets.bounds(topic.id)
   }
   // All partitions take their first offsets in one commit, so that any later jump is a loss.
   const isNew = bounds.every(({ highWatermark }) => highWatermark === 0n)
   const maySkip = isNew || settingsOf(topic)['mirror.accept.gaps']
-  const jumps = starts.flatMap((kafkaStart, partition) => {
-    const from = bounds[partition]?.highWatermark ?? 0n
+  if (isNew) await watch.begin()
+  const jumps: Copy[] = []
+  for (const [partition, kafkaStart] of starts.entries()) {
+    const { highWatermark: from = 0n, leaderEpoch = 0 } = bounds[partition] ?? {}
     const to = resumeOffset({ partition, mirroredTo: from, kafkaStart }, maySkip)
-    return to > from ? [{ topic, partition, from, to, batches: Buffer.alloc(0) }] : []
-  })
+    if (to === from) continue
+    const producers = isNew ? [] : await log.producers({ topicId: topic.id, partition })
+    const batches = abortsInGap(producers, { partition, from, to, leaderEpoch })
+    jumps.push({ topic, partition, from, to, batches })
+  }
   await log.copy(jumps, lease)
   return divergences
 }

@@ -7,6 +7,7 @@ import type { KafkaClient } from '../classic/service.ts'
 import type { Copy, Log } from '../diskless/service.ts'
 import type { OffsetMap } from '../offset-map/service.ts'
 import type { Topic } from '../topics/service.ts'
+import { type CleanerWatch, MissedCleaning, type Sighting } from './cleaner-watch.ts'
 import type { Pace } from './pace.ts'
 import type { Led } from './service.ts'
 import { take } from './take.ts'
@@ -26,6 +27,7 @@ export interface Following {
   readonly offsets: OffsetMap
   readonly lease: Lease
   readonly pace: Pace
+  readonly watch: CleanerWatch
   /** The topic with its route of the moment. */
   topic(): Topic
   /** Called after each round that went well. */
@@ -35,7 +37,13 @@ export interface Following {
 interface Round {
   readonly copies: Copy[]
   readonly trims: { partition: number; logStart: bigint }[]
+  readonly sightings: Sighting[]
   problem?: IcebridgeError
+}
+
+interface Answers {
+  readonly askedMs: number
+  readonly partitions: readonly FetchResponsePartitionData[]
 }
 
 /** Runs until the signal aborts or something fails, and leaves no write under way. */
@@ -51,7 +59,7 @@ export async function follow(
     while (!signal.aborted) {
       const fetching = pace.turn(signal).then(() => fetchFrom(following, brokerId, positions))
       const [answers] = await Promise.all([fetching, storing])
-      const round = advance(following.topic(), positions, answers)
+      const round = advance(following, positions, answers)
       pace.spend(round.copies.reduce((sum, { batches }) => sum + batches.length, 0))
       storing = store(following, round)
       if (round.problem) throw round.problem
@@ -67,7 +75,8 @@ async function fetchFrom(
   following: Following,
   brokerId: number,
   positions: readonly Position[],
-): Promise<FetchResponsePartitionData[]> {
+): Promise<Answers> {
+  const askedMs = Date.now()
   const { name, id } = following.topic()
   const partitions = positions.map(({ partition, leaderEpoch, highWatermark }) => ({
     partition,
@@ -83,17 +92,18 @@ async function fetchFrom(
     const message = `Broker ${brokerId} refused a fetch: ${errorName(response.errorCode)}.`
     throw new IcebridgeError('unavailable', message)
   }
-  return response.responses.flatMap((topic) => topic.partitions)
+  return { askedMs, partitions: response.responses.flatMap((topic) => topic.partitions) }
 }
 
 /** Moves the positions past what the answers hold, and says what to store for that. */
 function advance(
-  topic: Topic,
+  following: Following,
   positions: readonly Position[],
-  answers: readonly FetchResponsePartitionData[],
+  { askedMs, partitions }: Answers,
 ): Round {
-  const round: Round = { copies: [], trims: [] }
-  const byPartition = new Map(answers.map((answer) => [answer.partitionIndex, answer]))
+  const topic = following.topic()
+  const round: Round = { copies: [], trims: [], sightings: [] }
+  const byPartition = new Map(partitions.map((answer) => [answer.partitionIndex, answer]))
   for (const position of positions) {
     const { partition } = position
     const answer = byPartition.get(partition)
@@ -104,13 +114,19 @@ function advance(
       continue
     }
     const records = Buffer.isBuffer(answer.records) ? answer.records : Buffer.alloc(0)
-    const { batches, next, refusal } = take(records, position.highWatermark)
+    const from = position.highWatermark
+    const { batches, next, hasHoles, refusal } = take(records, from)
+    if (hasHoles && from > 0n && following.watch.isLate(partition, Date.now())) {
+      round.problem = new MissedCleaning(partition)
+      break
+    }
+    round.sightings.push({ partition, askedMs, from, to: next, kafkaEnd: answer.highWatermark })
     if (refusal) {
       const message = `The batch at offset ${next} of partition ${partition} ${refusal}.`
       round.problem = new IcebridgeError('invalid', message)
     }
-    if (next > position.highWatermark) {
-      round.copies.push({ topic, partition, from: position.highWatermark, batches, to: next })
+    if (next > from) {
+      round.copies.push({ topic, partition, from, batches, to: next })
       position.highWatermark = next
     }
     const logStart = answer.logStartOffset < next ? answer.logStartOffset : next
@@ -122,10 +138,12 @@ function advance(
   return round
 }
 
-async function store(following: Following, { copies, trims, problem }: Round): Promise<void> {
+async function store(following: Following, round: Round): Promise<void> {
+  const { copies, trims, sightings, problem } = round
   if (copies.length > 0) await following.log.copy(copies, following.lease)
   for (const { partition, logStart } of trims) {
     await following.offsets.trim({ topicId: following.topic().id, partition }, logStart)
   }
+  await following.watch.stored(sightings)
   if (!problem) following.healthy()
 }

@@ -9,6 +9,7 @@ import { needs } from './needs.ts'
 import { Mirror } from './service.ts'
 import { topicSettings } from './settings.ts'
 import { isMirrored, MirrorTask } from './task.ts'
+import { migrations } from './vouchers.ts'
 
 export { topicSettings }
 
@@ -19,6 +20,7 @@ export default [
     needs: { ...needs, connectors: Connectors },
     provides: { mirror: Mirror },
     async start({ services }) {
+      await services.database.migrate('mirror', migrations)
       services.topics.declare(topicSettings)
       services.topics.report((topics) => reportLag(services, topics))
       await services.connectors.ensure('icebridge-mirror', { 'connector.class': 'Mirror' })

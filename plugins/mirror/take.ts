@@ -12,6 +12,8 @@ export interface Taken {
   readonly batches: Buffer
   /** The offset to fetch next. */
   readonly next: bigint
+  /** Whether Kafka's cleaner has removed something from these offsets. */
+  readonly hasHoles: boolean
   /** Why the batch after these cannot be copied. */
   readonly refusal?: string
 }
@@ -21,19 +23,23 @@ export function take(records: Buffer, fetchOffset: bigint): Taken {
   let next = fetchOffset
   let start = 0
   let end = 0
+  let hasHoles = false
   while (records.length - end > BatchField.magic) {
     const sizeBytes = BATCH_PREFIX_BYTES + records.readUInt32BE(end + BatchField.length)
     // A fetch may end in part of a batch.
     if (end + sizeBytes > records.length) break
     const batch = records.subarray(end, end + sizeBytes)
     const refusal = refusalOf(batch)
-    if (refusal) return { batches: records.subarray(start, end), next, refusal }
-    const { lastOffset } = readBatchHeader(batch)
+    if (refusal) return { batches: records.subarray(start, end), next, hasHoles, refusal }
+    const { baseOffset, lastOffset, lastOffsetDelta, recordCount } = readBatchHeader(batch)
     end += sizeBytes
     if (lastOffset < fetchOffset) start = end
-    else next = lastOffset + 1n
+    else {
+      hasHoles ||= baseOffset > next || recordCount <= lastOffsetDelta
+      next = lastOffset + 1n
+    }
   }
-  return { batches: records.subarray(start, end), next }
+  return { batches: records.subarray(start, end), next, hasHoles }
 }
 
 function refusalOf(batch: Buffer): string | undefined {
@@ -41,9 +47,5 @@ function refusalOf(batch: Buffer): string | undefined {
     return 'is in a message format older than Kafka 0.11. Let retention or DeleteRecords remove it'
   }
   if (!hasValidCrc(batch)) return "fails its CRC. Check the leader's disk, or move the leadership"
-  const { isTransactional, isControl } = readBatchHeader(batch)
-  if (isTransactional || isControl) {
-    return 'belongs to a transaction, which diskless topics do not support. Keep this topic classic'
-  }
   return undefined
 }

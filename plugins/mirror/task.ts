@@ -5,12 +5,14 @@ import { IcebridgeError, isKind, messageOf } from '../../schemas/errors.ts'
 import type { UpstreamTopic } from '../gateway/service.ts'
 import type { Topic } from '../topics/service.ts'
 import { align } from './align.ts'
+import { CleanerWatch, MissedCleaning } from './cleaner-watch.ts'
 import { describeLoss } from './divergence.ts'
 import { type Following, follow, type Position } from './follower.ts'
 import type { Needs } from './needs.ts'
 import { Pace } from './pace.ts'
 import { MIRROR_STOPPED, partitionsByLeader, sameLayout } from './service.ts'
 import { bytesPerSecondOf } from './settings.ts'
+import { startOver } from './start-over.ts'
 
 const MIRROR_STALLED = 'mirror-stalled'
 /** Elections and route changes fail a round or two, and are worth no alarm. */
@@ -26,12 +28,14 @@ export class MirrorTask {
   readonly #context: ConnectorContext<unknown, Needs>
   readonly #topicId: string
   readonly #pace = new Pace(() => bytesPerSecondOf(this.#topic()))
+  readonly #watch: CleanerWatch
   #failures = 0
   #mayHaveAlarms = true
 
   constructor(context: ConnectorContext<unknown, Needs>, topicId: string) {
     this.#context = context
     this.#topicId = topicId
+    this.#watch = new CleanerWatch(context.services, () => this.#topic())
     context.defer(context.services.topics.onChange(() => this.#pace.changed.ring()))
   }
 
@@ -40,7 +44,7 @@ export class MirrorTask {
     await services.topics.refresh()
     while (!signal.aborted && isMirrored(this.#topic())) {
       try {
-        await this.#followLeaders()
+        await this.#followLeaders().catch((error: unknown) => this.#startOverAfter(error))
       } catch (error) {
         if (signal.aborted) break
         await this.#failed(error)
@@ -71,6 +75,7 @@ export class MirrorTask {
       kafka,
       lease,
       pace: this.#pace,
+      watch: this.#watch,
       topic: () => this.#topic(),
       healthy: () => void this.#clearAlarms().catch(() => undefined),
     }
@@ -89,6 +94,14 @@ export class MirrorTask {
     }
   }
 
+  async #startOverAfter(error: unknown): Promise<void> {
+    if (!(error instanceof MissedCleaning)) throw error
+    const { services, lease, log } = this.#context
+    const topic = this.#topic()
+    await startOver(services, topic, await this.#layout(), { lease, watch: this.#watch }, error)
+    log.warn({ topic: topic.name, reason: error.message }, 'starting a mirror over')
+  }
+
   async #layout(): Promise<UpstreamTopic> {
     const { classic, topics, offsets } = this.#context.services
     const { id, name, partitions } = this.#topic()
@@ -103,7 +116,8 @@ export class MirrorTask {
 
   async #positions(layout: UpstreamTopic): Promise<[number, Position[]][]> {
     const { services, lease, log } = this.#context
-    const lost = await align(services, this.#topic(), layout, lease)
+    await this.#watch.resume()
+    const lost = await align(services, this.#topic(), layout, { lease, watch: this.#watch })
     if (lost.length > 0) log.warn({ topic: layout.name, loss: describeLoss(lost) }, 'truncated')
     const bounds = await services.offsets.bounds(layout.id)
     return partitionsByLeader(layout).map(([brokerId, led]) => [

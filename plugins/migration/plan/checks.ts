@@ -19,10 +19,15 @@ import {
   volumeFindings,
 } from './cluster-findings.ts'
 import { HEARTBEAT_MS } from './consumers.ts'
-import { type Finding, orUnknown, type Unknown, type Verdict, verdictOf } from './finding.ts'
+import { type Finding, orUnknown, Unknown, unchecked, type Verdict, verdictOf } from './finding.ts'
 import { type SortedSettings, sortSettings } from './given-settings.ts'
 import type { Planning } from './planning.ts'
 import { CUTOVER_SETTINGS } from './settings.ts'
+import {
+  compactionFindings,
+  TRANSACTIONS_WARNING,
+  transactionRightFindings,
+} from './transaction-findings.ts'
 import { partitionFacts, type Volume, volumeOf } from './volume.ts'
 
 /** Long enough for an election. */
@@ -117,7 +122,7 @@ function look(planning: Planning, name: string): Promise<{ access?: Access; surv
 async function examine(
   planning: Planning,
   kafka: KafkaClient,
-  { layout, configs }: Survey,
+  { layout, configs, hasTransactions }: Survey,
   { target, settings }: Pick<Checked, 'target' | 'settings'>,
   isThorough: boolean,
 ): Promise<Omit<Facts, 'replicas'> & { more: Finding[] }> {
@@ -135,7 +140,11 @@ async function examine(
       REGISTRY_MS,
     ),
   ])
-  const more = [...volumeFindings(volume), ...registryFindings(registry)]
+  const more = [
+    ...volumeFindings(volume),
+    ...registryFindings(registry),
+    ...compactionFindings({ ...configs.defaults, ...settings }),
+  ]
   if (target === 'mirroring') return { volume, clients: undefined, more }
 
   const wishes = parseSettings(CUTOVER_SETTINGS, settings)
@@ -152,5 +161,12 @@ async function examine(
     ...aclFindings(hostAcls),
     ...quotaFindings(quotas),
   )
+  if (hasTransactions) {
+    const lacks = await orUnknown(transactionRightFindings(kafka), signal)
+    more.push(TRANSACTIONS_WARNING)
+    more.push(
+      ...(lacks instanceof Unknown ? [unchecked('the rights for transactions', lacks)] : lacks),
+    )
+  }
   return { volume, clients, more }
 }

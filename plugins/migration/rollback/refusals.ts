@@ -6,6 +6,8 @@ import type { Operation } from './shell.ts'
 import { sealOf } from './state.ts'
 
 export const FINALIZED = 'It was finalized.'
+const TRANSACTIONAL =
+  'A transaction has written to it since the cutover, and Kafka cannot take those records back.'
 
 export interface Shell {
   readonly starts: readonly bigint[]
@@ -13,9 +15,15 @@ export interface Shell {
   readonly rights: readonly Operation[]
 }
 
+/** Why a way back that the topic once had is gone. */
+export function whyEnded({ marks }: Topic, { noWayBack }: Entry): string | null {
+  return noWayBack ?? (marks?.transactional && marks.wayBack ? TRANSACTIONAL : null)
+}
+
 /** What Icebridge's own records say against it. None of it can be mended. */
 export function whyClosed(topic: Topic, entry: Entry): string | undefined {
-  if (entry.noWayBack !== null) return entry.noWayBack
+  const reason = whyEnded(topic, entry)
+  if (reason !== null) return reason
   if (topic.marks?.wayBack === 'open') return undefined
   return 'It was created diskless, so Kafka never had its records.'
 }

@@ -6,6 +6,7 @@ import type { Entry } from '../journal.ts'
 import { Migrations } from '../needs.ts'
 import { requestFinalize } from './finalize.ts'
 import type { Status } from './progress.ts'
+import { whyEnded } from './refusals.ts'
 import { requestRollback } from './request.ts'
 import { cursorsOf } from './state.ts'
 import { rollbackUntil, topicSettings } from './window.ts'
@@ -46,7 +47,8 @@ async function statusOf(
   topic: Topic,
   entry: Entry,
 ): Promise<Pick<Status, 'rollback_until' | 'way_back'>> {
-  const { rollback, noWayBack } = entry
+  const { rollback } = entry
+  const noWayBack = whyEnded(topic, entry)
   const wayBack = topic.marks?.wayBack
   let behind: number | null = null
   if (rollback && topic.phase === 'rollback' && topic.reads === 'log') {

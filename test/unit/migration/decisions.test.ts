@@ -7,8 +7,8 @@ import { driftOf } from '../../../plugins/migration/kafka-view.ts'
 import { afterAbort, nextStep } from '../../../plugins/migration/steps.ts'
 import { resumeOffset } from '../../../plugins/mirror/resume.ts'
 import { take } from '../../../plugins/mirror/take.ts'
-import { DISKLESS, HOLDING, MIRRORING, SEALED } from '../../../plugins/topics/service.ts'
-import { BatchField, hasValidCrc, writeCrc } from '../../../schemas/kafka/batch.ts'
+import { DISKLESS, HOLDING, MIRRORING, QUIESCING, SEALED } from '../../../plugins/topics/service.ts'
+import { BatchField, hasValidCrc } from '../../../schemas/kafka/batch.ts'
 import { encodeRecords } from '../../../schemas/kafka/records.ts'
 
 const batchAt = (offset: bigint, lastOffsetDelta = 0) =>
@@ -18,20 +18,19 @@ describe('the mirror', () => {
   test('advances by the last offset, and drops a partial batch', () => {
     const whole = batchAt(10n, 9)
     const records = Buffer.concat([whole, batchAt(20n).subarray(0, 30)])
-    expect(take(records, 12n)).toEqual({ batches: whole, next: 20n })
+    expect(take(records, 12n)).toEqual({ batches: whole, next: 20n, hasHoles: true })
   })
 
   test('stops before a batch that it cannot carry', () => {
-    const [good, old, flipped, transactional] = [0n, 1n, 1n, 1n].map((offset) => batchAt(offset))
+    const [good, old, flipped] = [0n, 1n, 1n].map((offset) => batchAt(offset))
     old[BatchField.magic] = 1
     flipped[flipped.length - 2] ^= 1
-    transactional.writeInt16BE(0x10, BatchField.attributes)
-    writeCrc(transactional)
-    const taken = [old, flipped, transactional].map((bad) => take(Buffer.concat([good, bad]), 0n))
+    const taken = [old, flipped].map((bad) => take(Buffer.concat([good, bad]), 0n))
     expect(taken).toEqual(
-      [/older than/, /CRC/, /transaction/].map((reason) => ({
+      [/older than/, /CRC/].map((reason) => ({
         batches: good,
         next: 1n,
+        hasHoles: false,
         refusal: expect.stringMatching(reason),
       })),
     )
@@ -52,6 +51,8 @@ describe('the cutover', () => {
     ['wait', MIRRORING, FRESH, 0],
     ['wait', MIRRORING, { ...going, error: 'gave up' }, 0],
     ['hold', MIRRORING, going, 0],
+    ['quiesce', QUIESCING, going, 1],
+    ['release', QUIESCING, going, 0],
     ['seal', HOLDING, going, 1],
     ['abort', HOLDING, going, 0],
     ['lift', HOLDING, { ...going, abortReason: 'late' }, 1],
@@ -84,7 +85,6 @@ describe('the cutover', () => {
   })
 
   test.each([
-    [{ 'cleanup.policy': 'delete,compact' }, /compacted/],
     [{ 'unclean.leader.election.enable': 'TRUE' }, /unclean/],
     [{ 'max.message.bytes': '78' }, /shell/],
   ])('refuses %o', (defaults, reason) => {
