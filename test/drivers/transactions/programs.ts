@@ -111,7 +111,7 @@ export async function inspect(cluster: Cluster, topics: readonly string[]): Prom
 
 /** Leaves the flood of answers and records out of a failure's report. */
 class QuietProgram extends Program {
-  override tail(lineCount = 10): string {
+  override tail(lineCount = 3): string {
     const complaints = this.log.match(/^(?!ok$|record ).+/gm) ?? []
     return complaints.slice(-lineCount).join('\n')
   }

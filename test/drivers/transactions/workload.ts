@@ -7,6 +7,11 @@ import type { Place, Transaction, Write } from './checker.ts'
 import { type ClientName, startTransactor, type Transactor } from './programs.ts'
 
 const MAX_WRITES = 8
+/**
+ * librdkafka ends a transaction once it has sent AddPartitionsToTxn, answered or not. If that request
+ * died with its connection, Kafka knows of nothing to abort. It is the same with classic topics alone.
+ */
+const NOTHING_TO_ABORT = /^Error: librdkafka-writer: abort failed .*Failed to end.*invalid state/
 
 /** `abandon` leaves the transaction to a successor. `crash` kills the program as it commits. */
 type Ending = 'commit' | 'abort' | 'abandon' | 'crash'
@@ -105,7 +110,8 @@ export class Workload {
       outcome = 'committed'
       return true
     } catch (error) {
-      this.errors.push(String(error))
+      const isExcused = !steps.includes('flush') && NOTHING_TO_ABORT.test(String(error))
+      if (!isExcused) this.errors.push(String(error))
       return false
     } finally {
       const writes = steps.filter((step) => step !== 'flush')
