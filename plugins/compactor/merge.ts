@@ -5,6 +5,7 @@ import type { MergedFile } from '../parquet/service.ts'
 import type { Topic } from '../topics/service.ts'
 import { publishFile } from './compact.ts'
 import { FailedFiles } from './failed-files.ts'
+import { minLagMsOf } from './keys/policy.ts'
 import { LAST_GROWTH, planMerge } from './merge-plan.ts'
 import type { Compaction } from './needs.ts'
 import { hasTable, logLimitsOf, tableRetentionMsOf } from './retention-policy.ts'
@@ -30,10 +31,15 @@ export async function nextMerge(
     logBytes: shareOf(log.sizeBytes) * topic.partitions,
     widthMs: Math.min(shareOf(log.ageMs), ofTable.widthMs),
   }
-  const inLog = files.filter((file) => file.isInLog)
+  // A file is cleaned once its newest record is old enough, so merges must not keep renewing it.
+  const lagMs = minLagMsOf(topic)
+  const isYoung = (file: MergeCandidate): boolean => lagMs > 0 && file.latestMs > Date.now() - lagMs
+  const ofYoung = { ...ofBoth, widthMs: Math.min(ofBoth.widthMs, shareOf(lagMs)) }
+  const young = files.filter((file) => file.isInLog && isYoung(file))
+  const inLog = files.filter((file) => file.isInLog && !isYoung(file))
   const belowLog = files.filter((file) => !file.isInLog && hasTable(topic))
-  const chosen = planMerge(inLog, ofBoth)
-  return chosen.length > 0 ? chosen : planMerge(belowLog, ofTable)
+  const plans = [planMerge(inLog, ofBoth), planMerge(young, ofYoung), planMerge(belowLog, ofTable)]
+  return plans.find((chosen) => chosen.length > 0) ?? []
 }
 
 /** Throws if the merge fails. Else it returns the error of a file that it has left out, if any. */

@@ -24,6 +24,11 @@ export const config = {
     256 * 2 ** 20,
     { min: 1024, max: 2 ** 30 },
   ),
+  'compactor.key.map.bytes': integer(
+    'Memory for the keys of a compacted topic, at 30 bytes each. More keys take more passes.',
+    128 * 2 ** 20,
+    { min: 64, max: 2 ** 31 - 1 },
+  ),
   'compactor.concurrency': integer(
     'Compactions that one worker runs at once, beside one merge.',
     2,

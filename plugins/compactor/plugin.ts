@@ -2,6 +2,7 @@
 import { connector, provider } from '../../runtime/plugin.ts'
 import { Cluster, Connectors, Jobs } from '../../runtime/services.ts'
 import { collect } from './collect.ts'
+import { scheduleCleaning } from './keys/schedule.ts'
 import { base, Compaction, config, type Job } from './needs.ts'
 import { rescue } from './rescue.ts'
 import { retain } from './retention.ts'
@@ -12,7 +13,7 @@ import { sweep } from './sweep.ts'
 
 export { topicSettings }
 
-const DUTIES = { schedule, retain, rescue, collect, sweep }
+const DUTIES = { schedule, retain, rescue, collect, sweep, clean: scheduleCleaning }
 
 export default [
   provider({

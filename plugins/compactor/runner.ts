@@ -1,9 +1,10 @@
 // Runs jobs on this worker, and keeps a sick topic from taking the others' turns.
 import type { Scope } from '../../runtime/plugin.ts'
 import { messageOf } from '../../schemas/errors.ts'
-import type { Topic, Topics } from '../topics/service.ts'
+import { isCompacted, type Topic, type Topics } from '../topics/service.ts'
 import { compact } from './compact.ts'
 import { FailedFiles } from './failed-files.ts'
+import { CLEANING_ALARM, clean } from './keys/clean.ts'
 import { MERGE_ALARM, merge } from './merge.ts'
 import type { Compaction, Job } from './needs.ts'
 
@@ -37,9 +38,19 @@ export function runJobs(scope: Scope, services: Compaction): void {
     maxBackoffMs: 600_000,
     run: (topic) => merge(services, topic, failedFiles),
   })
+  const cleaning = guarded(scope, topics, {
+    alarm: CLEANING_ALARM,
+    consequence: 'Old values and tombstones stay in the log',
+    maxBackoffMs: 600_000,
+    run: (topic) => clean(services, topic),
+  })
   queue.consume(scope, config['compactor.concurrency'], compacting)
-  // A merge holds its whole file until the upload, so a worker runs only one.
-  mergeQueue.consume(scope, 1, merging)
+  // Each holds its whole file until the upload, so a worker runs only one.
+  mergeQueue.consume(scope, 1, async (job) => {
+    const topic = topics.byId(job.topicId)
+    if (topic && isCompacted(topic)) await cleaning(job)
+    await merging(job)
+  })
 }
 
 function guarded(scope: Scope, topics: Topics, work: Work): (job: Job) => Promise<void> {

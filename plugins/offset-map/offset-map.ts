@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import { readBacklog, readWalExtents } from './backlog.ts'
 import { deleteIdleCounters, readChanges, removeApplied, topicsWithChanges } from './change-log.ts'
+import { beginCleaning, finishCleaning, readCleaningView, swapCleaned } from './cleanings.ts'
 import { commit } from './commit.ts'
 import type { MapContext, MapNeeds } from './context.ts'
 import { discardTrimmedWal, discardWal, dropLog, dropUnneededFiles, eraseLog } from './drops.ts'
@@ -87,6 +88,13 @@ export async function openOffsetMap(needs: MapNeeds): Promise<OpenOffsetMap> {
     mergeCandidates: (topicId, belowBytes) => readMergeCandidates(database, topicId, belowBytes),
     fileExtents: (key) => readFileExtents(database, key),
     lastSequences: () => readLastSequences(database),
+
+    cleaningView: (topicId) => readCleaningView(database, topicId),
+    beginCleaning: (topicId) => beginCleaning(database, topicId),
+    swapCleaned: (cleaned) =>
+      swapCleaned(context, cleaned).finally(() => witness?.changed(cleaned.topicId)),
+    finishCleaning: (topicId, pass, progress) =>
+      finishCleaning(database, topicId, pass, progress).finally(() => witness?.changed(topicId)),
 
     changes: (topicId, after, limit) => readChanges(database, topicId, after, limit),
     topicsWithChanges: () => topicsWithChanges(database),

@@ -67,7 +67,13 @@ async function clear(
       or object_key in (select object_key from log_files where topic_id = ${topicId})`.execute(
     transaction,
   )
-  for (const table of ['log_extents', 'log_files', 'log_changes', 'log_epochs'] as const) {
+  for (const table of [
+    'log_extents',
+    'log_files',
+    'log_changes',
+    'log_cleanings',
+    'log_epochs',
+  ] as const) {
     await tables.deleteFrom(table).where('topic_id', '=', topicId).execute()
   }
   await tables

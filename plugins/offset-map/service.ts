@@ -97,6 +97,46 @@ export interface MergeCandidate {
   readonly isInLog: boolean
 }
 
+/** Below `ends`, by partition number, every tombstone has been its key's only record since then. */
+export interface Horizon {
+  readonly cleanedMs: number
+  readonly ends: readonly number[]
+}
+
+/** What the last whole pass of key compaction has left. */
+export interface CleaningProgress {
+  /** By partition number, the offset below which no key has two records. */
+  readonly cleanedTo: readonly number[]
+  readonly cleanedMs: number
+  /** It stopped early, with its map full. */
+  readonly isCut: boolean
+  /** Oldest first. */
+  readonly horizons: readonly Horizon[]
+}
+
+export interface CleanableFile
+  extends Pick<MergeCandidate, 'key' | 'logBytes' | 'earliestMs' | 'latestMs' | 'isInLog'> {
+  readonly rowCount: number
+  /** About how many of its log bytes lie at or after `cleanedTo`. Zero if no row does. */
+  readonly dirtyBytes: number
+  readonly hasLeftTable: boolean
+}
+
+export interface CleaningView {
+  /** Absent if no pass has ever begun. */
+  readonly progress: CleaningProgress | undefined
+  /** All that have extents, in the order of the log. */
+  readonly files: readonly CleanableFile[]
+}
+
+export interface Cleaned {
+  readonly topicId: string
+  /** All the extents of one file. */
+  readonly replaced: readonly ParquetExtent[]
+  /** Absent if no row is left. */
+  readonly successor: { readonly file: DataFile; readonly spans: readonly RowSpan[] } | undefined
+}
+
 export interface Seal {
   readonly partition: number
   readonly endOffset: bigint
@@ -355,6 +395,14 @@ export interface OffsetMap {
   fileExtents(key: string): Promise<ParquetExtent[]>
   /** By topic id, a number that rises whenever the topic's files change. */
   lastSequences(): Promise<Map<string, bigint>>
+
+  cleaningView(topicId: string): Promise<CleaningView>
+  /** Returns the id of a new pass. From now on, a truncation into files takes the whole log. */
+  beginCleaning(topicId: string): Promise<string>
+  /** As `swap`, for a file that has lost rows. */
+  swapCleaned(cleaned: Cleaned): Promise<boolean>
+  /** Changes nothing if another pass has begun since, or if the log has been taken back. */
+  finishCleaning(topicId: string, pass: string, progress: CleaningProgress): Promise<void>
 
   changes(topicId: string, after: bigint, limit: number): Promise<Change[]>
   /** The topics whose change log has entries that `applied` has not yet removed. */

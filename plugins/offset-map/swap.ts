@@ -94,7 +94,7 @@ export async function deleteExtents(
 }
 
 /** A span takes over the ceilings of the extent in which it ends, so they still never fall. */
-async function insertSpans(
+export async function insertSpans(
   { statements }: MapContext,
   transaction: Transaction,
   { topicId, file, spans }: Swap,

@@ -78,6 +78,8 @@ export type Tables = {
     /** The time from which the table's retention counts. */
     newest_ms: bigint | null
   }
+  /** Logs that key compaction has touched. Only the latest `pass` may record its progress. */
+  log_cleanings: { topic_id: string; pass: string; progress: string }
   log_change_counters: { topic_id: string; last_sequence: bigint }
   /** Topics that may have a file to drop. `requests` tells whether more came during a review. */
   log_reviews: { topic_id: string; requests: bigint }
@@ -117,6 +119,7 @@ const TABLES = [
     first_sequence bigint not null default 0, log_bytes bigint not null default 0,
     earliest_ms bigint not null default 0, newest_ms bigint)`,
   'log_change_counters (topic_id text primary key, last_sequence bigint not null)',
+  'log_cleanings (topic_id text primary key, pass text not null, progress text not null)',
   'log_reviews (topic_id text primary key, requests bigint not null)',
   `log_changes (
     topic_id text not null, sequence bigint not null, body text not null,

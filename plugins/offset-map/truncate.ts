@@ -5,6 +5,7 @@ import type { Database, Transaction } from '../../runtime/services.ts'
 import { bulkRows } from '../../runtime/sql/portable.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
 import { appendChange, lockChangeLog, nextSequence } from './change-log.ts'
+import { forgetCleaning, restartIfCleaned } from './cleaned-truncation.ts'
 import { type MapContext, tablesOf } from './context.ts'
 import { readFiles } from './files.ts'
 import { dropExtentReferences, isAmong } from './objects.ts'
@@ -27,11 +28,14 @@ export function truncate(context: MapContext, truncation: Truncation): Promise<T
     await lockChangeLog(transaction, topic.id)
     const asked = new Map(truncation.ends.map((end) => [end.partition, end]))
     const ends: Ends = new Map(truncation.ends.map((end) => [end.partition, end.endOffset]))
-    const fileKeys = await widen(database, transaction, topic.id, ends)
+    let fileKeys = await widen(database, transaction, topic.id, ends)
+    const restarts = await restartIfCleaned(transaction, topic.id, ends)
+    if (restarts) fileKeys = await widen(database, transaction, topic.id, ends)
     const isLost = ([partition, end]: [number, bigint]): boolean =>
       end !== asked.get(partition)?.endOffset && end < (floors[partition] ?? 0n)
     if ([...ends].some(isLost)) return 'below-floor'
     if (fileKeys.length > 0 && !truncation.takesFiles) return 'in-files'
+    if (restarts) await forgetCleaning(transaction, topic.id)
 
     const { rows } = await sql<{ object_key: string }>`
       delete from log_extents where (topic_id, partition_index, end_offset) in (

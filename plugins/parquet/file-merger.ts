@@ -26,7 +26,13 @@ export interface MergerParts {
   readonly maxGroupBytes: number
 }
 
-interface Piece {
+export interface Sources {
+  readonly files: readonly MergedFile[]
+  readonly target: Target
+  readonly sizeBytes: number
+}
+
+export interface Piece {
   readonly block: SourceBlock
   readonly spans: readonly RowSpan[]
   readonly weight: number
@@ -39,31 +45,26 @@ export async function mergeAndUpload(
   topicId: string,
   files: readonly MergedFile[],
 ): Promise<WrittenFile> {
-  const { objects, threads } = parts
-  const footers: StoredFooter[] = []
-  for (const { key } of files) footers.push(await naming(key, () => readFooter(objects, key)))
-  const sourceBytes = footers.reduce((sum, { place }) => sum + place.position + place.sizeBytes, 0)
-  const target = await threads.run('target', footers, memoryOf(footers.map(({ bytes }) => bytes)))
-  const output = new Output(parts, target.manifest, sourceBytes)
-  for await (const piece of piecesOf(parts, files, target)) await output.add(piece)
-  await output.flush()
-
-  const { groups, spans } = output
-  const frame = await threads.run('frame', { manifest: target.manifest, groups })
-  const { preamble, footer, ...sizes } = frame
-  const counts = [spans, files.flatMap(({ extents }) => extents)].map(countRows)
-  if (counts.some((count) => count !== sizes.rowCount)) {
-    const message = `The rows of ${files[0]?.key} and the files after it do not match their extents.`
-    throw new IcebridgeError('corrupt', message)
-  }
-  const chunks = [output.finish(preamble, footer)]
-  return upload(objects, topicId, { ...sizes, chunks }, target.columnsVersion, spans)
+  const sources = await openSources(parts, files)
+  const output = new Output(parts, sources)
+  for await (const piece of piecesOf(parts, sources)) await output.add(piece)
+  return output.upload(topicId)
 }
 
-async function* piecesOf(
+export async function openSources(
   { objects, threads }: MergerParts,
   files: readonly MergedFile[],
-  { sources }: Target,
+): Promise<Sources> {
+  const footers: StoredFooter[] = []
+  for (const { key } of files) footers.push(await naming(key, () => readFooter(objects, key)))
+  const sizeBytes = footers.reduce((sum, { place }) => sum + place.position + place.sizeBytes, 0)
+  const target = await threads.run('target', footers, memoryOf(footers.map(({ bytes }) => bytes)))
+  return { files, target, sizeBytes }
+}
+
+export async function* piecesOf(
+  { objects, threads }: MergerParts,
+  { files, target: { sources } }: Sources,
 ): AsyncGenerator<Piece> {
   for (const [index, { manifest, groups, keepsOriginals, isJoinable }] of sources.entries()) {
     const { key, extents } = files[index] as MergedFile
@@ -79,25 +80,25 @@ async function* piecesOf(
   }
 }
 
-function countRows(spans: readonly RowSpan[]): number {
+export function countRows(spans: readonly RowSpan[]): number {
   return spans.reduce((sum, span) => sum + span.rowCount, 0)
 }
 
 /** The new file's blocks. Pieces are added in the order of the log. */
-class Output {
-  readonly groups: GroupEntry[] = []
-  readonly spans: RowSpan[] = []
+export class Output {
+  readonly #groups: GroupEntry[] = []
+  readonly #spans: RowSpan[] = []
   readonly #parts: MergerParts
-  readonly #manifest: string
+  readonly #sources: Sources
   /** In one piece, which a store can send without a copy. */
   readonly #file: GrowingSink
   #waiting: Piece[] = []
 
-  constructor(parts: MergerParts, manifest: string, expectedBytes: number) {
+  constructor(parts: MergerParts, sources: Sources) {
     this.#parts = parts
-    this.#manifest = manifest
+    this.#sources = sources
     // Room that is never written to takes no memory, while growing would take a second copy.
-    this.#file = new GrowingSink(Math.ceil(expectedBytes * 1.5))
+    this.#file = new GrowingSink(Math.ceil(sources.sizeBytes * 1.5))
     this.#file.position = PREAMBLE_BYTES
   }
 
@@ -125,23 +126,35 @@ class Output {
       return
     }
     const { threads, maxGroupBytes } = this.#parts
-    const request = { manifest: this.#manifest, blocks, maxGroupBytes }
+    const request = { manifest: this.#sources.target.manifest, blocks, maxGroupBytes }
     const memory = memoryOf(blocks.map(({ bytes }) => bytes))
     const regrouped = await threads.run('regroup', request, memory)
     this.#append(regrouped.blocks, standingFor(spans, regrouped.spans))
   }
 
-  finish(preamble: Uint8Array, footer: Uint8Array): Uint8Array {
+  /** `corrupt` unless the file has all the rows of its sources' extents but `removedRows`. */
+  async upload(topicId: string, removedRows = 0): Promise<WrittenFile> {
+    await this.flush()
+    const { objects, threads } = this.#parts
+    const { files, target } = this.#sources
+    const frame = await threads.run('frame', { manifest: target.manifest, groups: this.#groups })
+    const { preamble, footer, ...sizes } = frame
+    const expected = countRows(files.flatMap(({ extents }) => extents)) - removedRows
+    if (sizes.rowCount !== expected || countRows(this.#spans) !== expected) {
+      const message = `The rows of ${files[0]?.key} and the files after it do not match their extents.`
+      throw new IcebridgeError('corrupt', message)
+    }
     this.#file.buffer.set(preamble)
     appendBytes(this.#file, footer, 0, footer.length)
-    return this.#file.bytes()
+    const chunks = [this.#file.bytes()]
+    return upload(objects, topicId, { ...sizes, chunks }, target.columnsVersion, this.#spans)
   }
 
   #append(blocks: readonly StoredBlock[], spans: readonly RowSpan[]): void {
-    const firstGroup = this.groups.length
-    for (const span of spans) this.spans.push({ ...span, rowGroup: firstGroup + span.rowGroup })
+    const firstGroup = this.#groups.length
+    for (const span of spans) this.#spans.push({ ...span, rowGroup: firstGroup + span.rowGroup })
     for (const { group, bytes } of blocks) {
-      this.groups.push(group)
+      this.#groups.push(group)
       appendBytes(this.#file, bytes, 0, bytes.length)
     }
   }

@@ -1,16 +1,19 @@
-// A thread that does the steps of a merge. It holds a few row groups at a time, never a file.
+// A thread that does the steps of a merge or a cleaning. It holds a few row groups at a time, never a file.
 import { serve, type ThreadCall } from '../../runtime/threads.ts'
 import { initCompression } from '../../schemas/kafka/compression.ts'
+import { type Sifted, sift } from '../../schemas/keys/sift.ts'
+import { type KeyMap, mapKeys, type Sieve } from '../../schemas/keys/survivors.ts'
 import {
   type Regrouped,
   type Regrouping,
   regroup,
+  type SourceBlock,
   type StoredBlock,
   weigh,
 } from '../../schemas/merge/regroup.ts'
 import { frameOfTarget, type Target, targetOf } from '../../schemas/merge/target.ts'
 import { checkedFooter, type FileFrame } from '../../schemas/parquet/layout.ts'
-import type { GroupEntry } from '../../schemas/rows/replay.ts'
+import { type GroupEntry, replayGroup } from '../../schemas/rows/replay.ts'
 import { memoryOf } from './memory.ts'
 import type { StoredFooter } from './replay-thread.ts'
 import { wasmPages } from './wasm.ts'
@@ -32,6 +35,26 @@ const operations = {
     const regrouped = regroup(wasmPages, request)
     call.transfer(...memoryOf(regrouped.blocks.map(({ bytes }) => bytes)))
     return regrouped
+  },
+
+  mapKeys({ block, map }: { block: SourceBlock; map: KeyMap }, call: ThreadCall): KeyMap {
+    const { batches, partitions } = replayGroup(wasmPages, block.manifest, block.group, block.bytes)
+    const input = [...partitions].map(([partition, { start, end }]) => ({
+      partition,
+      batches: batches.subarray(start, end),
+    }))
+    mapKeys(map, input)
+    call.transfer(map.memory.slots)
+    return map
+  },
+
+  sift(
+    { block, sieve }: { block: SourceBlock; sieve: Sieve },
+    call: ThreadCall,
+  ): { map: KeyMap; sifted: Sifted | undefined } {
+    const sifted = sift(wasmPages, block, sieve)
+    call.transfer(sieve.map.memory.slots)
+    return { map: sieve.map, sifted }
   },
 
   frame: ({ manifest, groups }: { manifest: string; groups: readonly GroupEntry[] }): FileFrame =>

@@ -9,6 +9,7 @@ import { Formats } from '../formats/service.ts'
 import { Storage } from '../storage/service.ts'
 import { ColumnStore, MIGRATIONS } from './column-store.ts'
 import type { CopyOperations } from './copy-thread.ts'
+import { keyCleaner } from './file-cleaner.ts'
 import { copyExtents } from './file-copier.ts'
 import { mergeAndUpload } from './file-merger.ts'
 import { FileReader, naming } from './file-reader.ts'
@@ -67,6 +68,7 @@ export default provider({
     const columns = new ColumnStore(database)
     const maxGroupBytes = config['parquet.row.group.bytes']
     const writer = { objects, formats, columns, threads: writing, maxGroupBytes, log }
+    const merger = { objects, threads: merging, maxGroupBytes }
     const reader = new FileReader(objects, replaying, config['parquet.cache.bytes'])
     const parquet: Parquet = {
       baseColumns: KAFKA_COLUMNS,
@@ -74,8 +76,8 @@ export default provider({
       previewColumns: async (topic, input) =>
         tableColumns((await previewColumns(writer, topic, input)).columns),
       fitting: (input, maxBytes) => fitting(writer, input, maxBytes),
-      merge: (topicId, files) =>
-        mergeAndUpload({ objects, threads: merging, maxGroupBytes }, topicId, files),
+      merge: (topicId, files) => mergeAndUpload(merger, topicId, files),
+      keyCleaner: (topicId, pass) => keyCleaner(merger, topicId, pass),
       copyRows: (_topicId, extents, plan) => copyExtents(reader, copying, extents, plan),
       replay: (extent) => reader.replay(extent),
       survey: (key, see) => naming(key, () => survey(objects, key, see)),

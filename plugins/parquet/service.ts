@@ -3,6 +3,7 @@ import { service } from '../../runtime/plugin.ts'
 import type { Column } from '../../schemas/columns/types.ts'
 import type { Copied, CopyPlan } from '../../schemas/copy/plan.ts'
 import type { BatchHeader } from '../../schemas/kafka/batch.ts'
+import type { KeyMap, Sieve } from '../../schemas/keys/survivors.ts'
 import type { FileMetrics } from '../../schemas/parquet/metrics.ts'
 import type { PageCodec } from '../../schemas/parquet/pages.ts'
 import type { DataFile, ParquetExtent, RowSpan } from '../offset-map/service.ts'
@@ -37,6 +38,22 @@ export interface MergedFile {
   readonly extents: readonly ParquetExtent[]
 }
 
+/** One pass of key compaction: it maps the dirty files, and then cleans all. One call at a time. */
+export interface KeyCleaner {
+  /** Takes the files in the order of the log. False once the map is full. */
+  map(file: MergedFile): Promise<boolean>
+  mapped(): Omit<KeyMap, 'memory'>
+  /** Writes and uploads what is left of the file, if that is some of its rows but not all. */
+  clean(file: MergedFile): Promise<WrittenFile | 'unchanged' | 'emptied'>
+}
+
+export interface KeyPass extends Pick<Sieve, 'expiredTo'> {
+  /** By partition number, where the dirty part begins. */
+  readonly cleanedTo: readonly number[]
+  readonly maxKeys: number
+  readonly maxMapBytes: number
+}
+
 export interface Parquet {
   /**
    * Writes and uploads one file from input sorted by partition and offset. `unavailable` while a
@@ -58,6 +75,8 @@ export interface Parquet {
    * first. Every cell stays as it is, and no registry is asked. `corrupt` on a bad CRC.
    */
   merge(topicId: string, files: readonly MergedFile[]): Promise<WrittenFile>
+  /** Every cell that is left stays as it is, and no registry is asked. `corrupt` on a bad CRC. */
+  keyCleaner(topicId: string, pass: KeyPass): KeyCleaner
   /**
    * The extents' rows, in any order, as the files of one commit to a copy table. Nothing is uploaded,
    * and no registry is asked. `corrupt` on a bad CRC, `invalid` for a plan that Iceberg forbids.

@@ -215,6 +215,10 @@ export function kafkaSetting(topic: Topic, key: string): string | undefined {
   return topic.settings[key] ?? topic.defaults[key]
 }
 
+export function isCompacted(topic: Topic): boolean {
+  return /compact/i.test(kafkaSetting(topic, 'cleanup.policy') ?? '')
+}
+
 /** Where the log ends this leader epoch at the least, if a rollback has made Kafka end it sooner. */
 export function replayedEnd(
   topic: Pick<Topic, 'marks'> | undefined,

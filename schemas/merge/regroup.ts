@@ -76,13 +76,18 @@ export function regroup(codec: PageCodec, request: Regrouping): Regrouped {
       firstRow += batch.cursor.header.recordCount
     }
   }
+  return closeChecked(codec, request.manifest, groups)
+}
+
+/** Ends the last row group, and replays them all. */
+export function closeChecked(codec: PageCodec, manifest: string, groups: GroupWriter): Regrouped {
   const template = groups.closeGroup()
   const blocks = groups.blocks.map((block) => stored(template, block))
-  for (const { group, bytes } of blocks) replayGroup(codec, request.manifest, group, bytes)
+  for (const { group, bytes } of blocks) replayGroup(codec, manifest, group, bytes)
   return { blocks, spans: groups.spans }
 }
 
-function runsOf(codec: PageCodec, source: SourceBlock, columns: readonly Column[]): Run[] {
+export function runsOf(codec: PageCodec, source: SourceBlock, columns: readonly Column[]): Run[] {
   const { manifest, group, bytes, keepsOriginals } = source
   const footer = decodeFooter(group.footer)
   const block = checkedBlock(bytes, group.place, footer.rowGroups[0])

@@ -10,6 +10,8 @@ export interface Origin {
   /** One for each of the copier's columns. */
   readonly views: readonly ColumnView[]
   readonly firstRow: number
+  /** Each record's distance from `firstRow`, if a cleaning has removed some between them. */
+  readonly places?: readonly number[]
   /** False if the batch's records were kept as they came. */
   readonly isPlain: boolean
   /** The new file could not encode these rows, so each also gets its value's bytes. */
@@ -32,7 +34,7 @@ export class RowCopier {
   }
 
   addBatch(_partition: number, cursor: RecordCursor): boolean {
-    const { views, firstRow, isPlain, keepsOriginals } = this.origin
+    const { views, firstRow, places, isPlain, keepsOriginals } = this.origin
     const { recordCount } = cursor.header
     for (const [column, buffer] of this.buffers.entries()) {
       if (keepsOriginals && buffer === this.#originals) {
@@ -41,7 +43,7 @@ export class RowCopier {
       }
       const view = childOf({ children: views }, column)
       for (let row = 0; row < recordCount; row++) {
-        copyValue(view, firstRow + row, buffer, this.rowCount + row)
+        copyValue(view, firstRow + (places?.[row] ?? row), buffer, this.rowCount + row)
       }
     }
     this.rowCount += recordCount
