@@ -47,15 +47,6 @@ export function admit(append: Append, nowMs: bigint): AcceptedBatch | Appended {
   const rules = rulesByTopic.get(topic) ?? readRules(topic)
   rulesByTopic.set(topic, rules)
   const verdict = validateBatch(records, { nowMs, produceVersion, ...rules })
-  if (!verdict.ok) {
-    return {
-      ...refusal(verdict.errorCode, verdict.errorMessage),
-      recordErrors: verdict.recordErrors,
-    }
-  }
-  if (!verdict.header.isTransactional) return verdict
-  return refusal(
-    ErrorCode.INVALID_RECORD,
-    `The diskless topic ${topic.name} takes no transactional writes. Use a producer without transactional.id.`,
-  )
+  if (verdict.ok) return verdict
+  return { ...refusal(verdict.errorCode, verdict.errorMessage), recordErrors: verdict.recordErrors }
 }

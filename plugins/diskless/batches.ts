@@ -7,12 +7,8 @@ import {
   patchBatch,
   splitBatches,
 } from '../../schemas/kafka/batch.ts'
-import { encodeRecords } from '../../schemas/kafka/records.ts'
+import { encodeMarker } from '../../schemas/kafka/marker.ts'
 import type { WalExtent } from '../offset-map/service.ts'
-
-/** Version 0 of a commit marker's key and value. */
-const MARKER_KEY = Buffer.from([0, 0, 0, 1])
-const MARKER_VALUE = Buffer.alloc(6)
 
 function offsetCount(batch: Buffer): bigint {
   return BigInt(batch.readInt32BE(BatchField.lastOffsetDelta) + 1)
@@ -44,16 +40,20 @@ export function placeBatches(extent: WalExtent, bytes: Buffer): Buffer {
 
 /**
  * What moves a consumer over a gap that ends at `endOffset`. Every client skips a control batch
- * and goes on behind it, whereas KafkaJS stays where it is after an empty batch.
+ * and goes on behind it, whereas KafkaJS stays where it is after an empty batch. It commits, and
+ * names no producer, so it ends nobody's transaction.
  */
 export function gapMarker(endOffset: bigint, leaderEpoch: number): Buffer {
-  const marker = { timestamp: NO_TIMESTAMP, key: MARKER_KEY, value: MARKER_VALUE }
-  return encodeRecords([marker], {
-    baseOffset: endOffset - 1n,
-    leaderEpoch,
-    isControl: true,
-    isTransactional: true,
-  })
+  const verdict = { isCommit: true, coordinatorEpoch: 0 }
+  return encodeMarker(verdict, NO_TIMESTAMP, { baseOffset: endOffset - 1n, leaderEpoch })
+}
+
+/** The batches that begin before `offset`. */
+export function batchesBefore(source: Buffer, offset: bigint): Buffer {
+  const first = splitBatches(source).find(
+    (batch) => batch.readBigInt64BE(BatchField.baseOffset) >= offset,
+  )
+  return first ? source.subarray(0, first.byteOffset - source.byteOffset) : source
 }
 
 export interface Cut {

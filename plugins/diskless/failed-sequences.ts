@@ -33,7 +33,7 @@ export class FailedSequences {
   }
 
   failed(key: PartitionKey, header: BatchHeader): void {
-    if (header.producerId < 0n) return
+    if (header.producerId < 0n || header.isControl) return
     const name = producerName(key, header)
     const sequence = header.baseSequence
     const { earliest = sequence, latest = sequence } = this.#failed.get(name) ?? {}
@@ -43,8 +43,9 @@ export class FailedSequences {
     })
   }
 
-  stored(key: PartitionKey, header: BatchHeader): void {
-    if (this.#failed.size === 0) return
+  /** The batch was stored, or will never be. */
+  settled(key: PartitionKey, header: BatchHeader): void {
+    if (this.#failed.size === 0 || header.isControl) return
     const name = producerName(key, header)
     const failed = this.#failed.get(name)
     if (failed && !precedes(header.baseSequence, failed.latest)) this.#failed.delete(name)

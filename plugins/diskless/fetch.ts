@@ -1,9 +1,10 @@
 // Serves a fetch: locates each partition, reads the planned extents, and cuts them to size.
 import { isKind } from '../../schemas/errors.ts'
 import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
-import type { Stretch } from '../offset-map/service.ts'
-import { cutBatches, gapMarker } from './batches.ts'
+import type { AbortedTransaction, Extent, Stretch } from '../offset-map/service.ts'
+import { batchesBefore, cutBatches, gapMarker } from './batches.ts'
 import { type PartitionPlan, planFetch } from './fetch-plan.ts'
+import { begunIn, firstDoubtful, readablePart, withWholeMarkers } from './isolation.ts'
 import { epochAt } from './leader-epochs.ts'
 import { MAX_LOOKS, type Reading } from './reading.ts'
 import type { Fetched, Read } from './service.ts'
@@ -17,6 +18,7 @@ interface Progress {
   stretch?: Stretch | undefined
   sources: readonly Buffer[]
   coveredTo: bigint
+  aborted?: readonly AbortedTransaction[]
 }
 
 export async function fetch(
@@ -48,12 +50,14 @@ export async function fetch(
   return Promise.all(answers)
 }
 
-function answer({ errorCode, stretch }: Progress, records: Buffer[]): Fetched {
+function answer({ errorCode, stretch, aborted }: Progress, records: Buffer[]): Fetched {
   const bounds = errorCode === ErrorCode.NONE ? stretch?.bounds : undefined
   return {
     errorCode,
     highWatermark: bounds?.highWatermark ?? -1n,
+    lastStable: bounds?.lastStable ?? -1n,
     logStart: bounds?.logStart ?? -1n,
+    aborted: aborted ? begunIn(records, aborted) : [],
     records,
   }
 }
@@ -68,7 +72,7 @@ async function locate(reading: Reading, progress: Progress, isRepeat: boolean): 
   const { read } = progress
   try {
     const stretch = await (isRepeat ? locator.lookUp(read) : locator.locate(read))
-    progress.stretch = stretch
+    progress.stretch = stretch && readablePart(stretch, read)
     if (stretch === undefined) {
       progress.errorCode = ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
     } else if (
@@ -82,7 +86,7 @@ async function locate(reading: Reading, progress: Progress, isRepeat: boolean): 
   }
 }
 
-/** Returns the partitions whose objects were gone, and which are to look again. */
+/** Returns the partitions whose extents were replaced meanwhile, and which are to look again. */
 async function load(
   reading: Reading,
   pending: readonly Progress[],
@@ -114,20 +118,52 @@ async function load(
     const coveredTo = isComplete ? plan.coveredTo : plan.extents[sources.length - 1]?.endOffset
     progress.sources = sources
     progress.coveredTo = coveredTo ?? progress.read.offset
+    if (progress.read.isolation === undefined || missed.has(progress)) return
+    try {
+      if (!(await isolate(reading, progress, plan.extents))) missed.add(progress)
+    } catch (error) {
+      fail(reading, progress, error)
+      progress.sources = []
+    }
   }
   await Promise.all(readable.map((progress, index) => follow(progress, plans[index])))
   for (const progress of missed) {
     progress.sources = []
     progress.coveredTo = progress.read.offset
   }
-  return readable.filter((progress) => missed.has(progress))
+  return mayLookAgain ? readable.filter((progress) => missed.has(progress)) : []
+}
+
+/** Keeps what is decided, and finds what of it was aborted. False if the index no longer tells. */
+async function isolate(
+  { offsets }: Reading,
+  progress: Progress,
+  extents: readonly Extent[],
+): Promise<boolean> {
+  const { read, stretch } = progress
+  if (stretch === undefined) return true
+  const { lastStable } = stretch.bounds
+  if (progress.coveredTo > lastStable) {
+    progress.sources = progress.sources.map((source) => batchesBefore(source, lastStable))
+    progress.coveredTo = lastStable
+  }
+  const from = firstDoubtful(read, stretch.bounds, extents)
+  if (from === undefined) return true
+  const now = await offsets.aborts(read, from, progress.coveredTo)
+  // The bytes may come from memory, and be older than a compaction or a truncation.
+  if (!now || now.bounds.compactedTo > from || now.bounds.lastStable < progress.coveredTo)
+    return false
+  progress.aborted = now.aborted
+  const markerOffsets = new Set(now.aborted.map(({ markerOffset }) => markerOffset))
+  progress.sources = progress.sources.map((source) => withWholeMarkers(source, markerOffsets))
+  return true
 }
 
 async function crossGap(reading: Reading, progress: Progress): Promise<Fetched> {
   const { read, coveredTo } = progress
   try {
     const leaderEpoch = epochAt(await reading.offsets.epochs(read), coveredTo - 1n)
-    return answer(progress, [gapMarker(coveredTo, leaderEpoch)])
+    return { ...answer(progress, [gapMarker(coveredTo, leaderEpoch)]), aborted: [] }
   } catch (error) {
     fail(reading, progress, error)
     return answer(progress, [])

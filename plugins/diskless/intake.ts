@@ -1,10 +1,11 @@
-// Turns a connection's appends and a mirror's copies into writes.
+// Turns a connection's appends, a coordinator's markers and a mirror's copies into writes.
 import type { Lease } from '../../runtime/plugin.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
 import { readBatchHeader, splitBatches } from '../../schemas/kafka/batch.ts'
+import { encodeMarker, readVerdict, type Verdict } from '../../schemas/kafka/marker.ts'
 import type { Topic } from '../topics/service.ts'
 import { admit } from './admission.ts'
-import type { Append, Appended, Copy, Writer } from './service.ts'
+import type { Append, Appended, Copy, Marker, MarkerRun, Writer } from './service.ts'
 import { Turns } from './turns.ts'
 import type { WalWriter } from './wal-writer.ts'
 import type { CopyRun, ProduceWrite } from './writes.ts'
@@ -25,6 +26,7 @@ export function connectionWriter(wal: WalWriter): Writer {
         routeEpoch: append.topic.epoch,
         bytes: admitted.batch,
         header: admitted.header,
+        permit: append.permit,
         position: 0,
         answer,
       }),
@@ -56,6 +58,23 @@ export function admitted(
   }))
 }
 
+/** One lane keeps a marker from overtaking one that failed, which the cursor would then skip. */
+export async function appendMarkers(wal: WalWriter, runs: readonly MarkerRun[]): Promise<void> {
+  const lane = Symbol('markers')
+  const nowMs = BigInt(Date.now())
+  const enqueue = ({ topic, partition }: MarkerRun, marker: Marker): Promise<Appended> => {
+    const bytes = encodeMarker(marker, nowMs, marker)
+    const place = { topicId: topic.id, partition, routeEpoch: topic.epoch, position: 0 }
+    const write = { ...place, lane, bytes, header: readBatchHeader(bytes), marker }
+    return new Promise((answer) => wal.add({ ...write, kind: 'produce', answer }))
+  }
+  const answers = runs.flatMap((run) => run.markers.map((marker) => enqueue(run, marker)))
+  const failed = (await Promise.all(answers)).find(({ errorCode }) => errorCode)
+  if (failed === undefined) return
+  const message = `A transaction marker was not stored. ${failed.errorMessage}`
+  throw new IcebridgeError('unavailable', message)
+}
+
 export async function copy(wal: WalWriter, copies: readonly Copy[], lease: Lease): Promise<void> {
   const runs = copies.map(toRun)
   if (runs.length === 0) return
@@ -67,7 +86,13 @@ export async function copy(wal: WalWriter, copies: readonly Copy[], lease: Lease
 }
 
 function toRun({ topic, partition, from, to, batches }: Copy): CopyRun {
-  const headers = splitBatches(batches).map((batch) => readBatchHeader(batch))
+  const verdicts = new Map<bigint, Verdict>()
+  const headers = splitBatches(batches).map((batch) => {
+    const header = readBatchHeader(batch)
+    const verdict = header.isControl ? readVerdict(batch) : undefined
+    if (verdict) verdicts.set(header.baseOffset, verdict)
+    return header
+  })
   // The first batch may begin before `from`, where a log starts inside a batch.
   const isInOrder = headers.every(({ baseOffset, lastOffset }, index) => {
     const before = headers[index - 1]
@@ -90,6 +115,7 @@ function toRun({ topic, partition, from, to, batches }: Copy): CopyRun {
     from,
     to,
     headers,
+    verdicts,
     bytes: batches,
     position: 0,
   }

@@ -6,7 +6,7 @@ import type { ObjectStore } from '../storage/service.ts'
 import { ExtentReader } from './extent-reader.ts'
 import { fetch } from './fetch.ts'
 import type { FlushLimits } from './flush-queue.ts'
-import { admitted, connectionWriter, copy } from './intake.ts'
+import { admitted, appendMarkers, connectionWriter, copy } from './intake.ts'
 import { Locator } from './locator.ts'
 import { LongPolls } from './long-polls.ts'
 import { deleteRecords, findEndOfEpoch, listOffset } from './offset-queries.ts'
@@ -66,9 +66,13 @@ export function openLog(needs: LogNeeds): OpenLog {
     copy: (copies, lease) => copy(writer, copies, lease),
     appendAlone: (topic, partition, batches, within) =>
       writer.storeAlone(admitted(topic, partition, batches), within),
+    appendMarkers: (runs) => appendMarkers(writer, runs),
+    markerCursors: (topicId) => offsets.markerCursors(topicId),
+    producers: (key) => offsets.producers(key),
+    openEpochs: (producerId, keys) => offsets.openEpochs(producerId, keys),
     fetch: (reads, maxBytes) => fetch(reading, reads, maxBytes),
     waitForData: (positions, timeoutMs, signal) => polls.wait(positions, timeoutMs, signal),
-    listOffset: (key, timestamp) => listOffset(reading, key, timestamp),
+    listOffset: (key, timestamp, isolation) => listOffset(reading, key, timestamp, isolation),
     endOfEpoch: (key, leaderEpoch) => findEndOfEpoch(reading, key, leaderEpoch),
     deleteRecords: (key, offset) => deleteRecords(reading, key, offset),
     bounds: (topicId) => offsets.bounds(topicId),

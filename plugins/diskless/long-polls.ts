@@ -1,7 +1,8 @@
 // Parks fetches that found nothing, until their topic grows.
 import { Bell } from '../../runtime/waiting.ts'
-import type { Position } from '../offset-map/service.ts'
+import { readableEnd } from './isolation.ts'
 import { type Locator, MAX_TAIL_AGE_MS } from './locator.ts'
+import type { ReadPosition } from './service.ts'
 
 export class LongPolls {
   readonly #locator: Locator
@@ -16,7 +17,7 @@ export class LongPolls {
   }
 
   async wait(
-    positions: readonly Position[],
+    positions: readonly ReadPosition[],
     timeoutMs: number,
     signal: AbortSignal,
   ): Promise<void> {
@@ -60,10 +61,12 @@ export class LongPolls {
   }
 
   /** False while the database is away: the fetch that follows the wait reports that. */
-  async #hasData(positions: readonly Position[]): Promise<boolean> {
-    const isBehind = async (position: Position): Promise<boolean> => {
+  async #hasData(positions: readonly ReadPosition[]): Promise<boolean> {
+    const isBehind = async (position: ReadPosition): Promise<boolean> => {
       const stretch = this.#locator.recentTail(position) ?? (await this.#locator.lookUp(position))
-      return stretch !== undefined && stretch.bounds.highWatermark > position.offset
+      return (
+        stretch !== undefined && readableEnd(stretch.bounds, position.isolation) > position.offset
+      )
     }
     const answers = await Promise.all(positions.map(isBehind)).catch((): boolean[] => [])
     return answers.includes(true)

@@ -4,9 +4,10 @@ import { readBatchHeader, splitBatches } from '../../schemas/kafka/batch.ts'
 import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
 import { RecordCursor } from '../../schemas/kafka/record-cursor.ts'
 import type { Bounds, Extent, PartitionKey, Position } from '../offset-map/service.ts'
+import { readableEnd } from './isolation.ts'
 import { endOfEpoch, epochAt } from './leader-epochs.ts'
 import { MAX_LOOKS, type Reading } from './reading.ts'
-import type { Found } from './service.ts'
+import type { Found, Isolation } from './service.ts'
 
 const LATEST = -1n
 const EARLIEST = -2n
@@ -39,19 +40,28 @@ async function withBounds(
   }
 }
 
-export function listOffset(reading: Reading, key: PartitionKey, timestamp: bigint): Promise<Found> {
-  return withBounds(reading, key, async ({ logStart, highWatermark, leaderEpoch }) => {
-    if (timestamp === LATEST) return { offset: highWatermark, leaderEpoch }
+export function listOffset(
+  reading: Reading,
+  key: PartitionKey,
+  timestamp: bigint,
+  isolation?: Isolation,
+): Promise<Found> {
+  return withBounds(reading, key, async (bounds) => {
+    const { logStart, leaderEpoch } = bounds
+    const end = readableEnd(bounds, isolation)
+    if (timestamp === LATEST) return { offset: end, leaderEpoch }
     const start = { topicId: key.topicId, partition: key.partition, offset: logStart }
     let found: Stamp | undefined
-    if (timestamp === EARLIEST || timestamp === EARLIEST_LOCAL) {
+    const isEarliest = timestamp === EARLIEST || timestamp === EARLIEST_LOCAL
+    if (isEarliest) {
       found = { offset: logStart, timestamp: -1n }
     } else if (timestamp === MAX_TIMESTAMP) {
       found = await findLatest(reading, start)
     } else if (timestamp >= 0n) {
       found = await findFirstAt(reading, start, timestamp)
     }
-    if (found === undefined) return undefined
+    // As in Kafka, an answer that the consumer may not read yet is withheld, not replaced.
+    if (found === undefined || (!isEarliest && found.offset >= end)) return undefined
     const history = leaderEpoch === 0 ? [] : await reading.offsets.epochs(key)
     return { ...found, leaderEpoch: epochAt(history, found.offset) }
   })

@@ -35,6 +35,12 @@ const BLOCKING_CODES = new Set<number>([
   ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
 ])
 
+function isSentAgain({ errorCode, needsPermit }: Appended): boolean {
+  return (
+    needsPermit ?? (errorCode === ErrorCode.KAFKA_STORAGE_ERROR || BLOCKING_CODES.has(errorCode))
+  )
+}
+
 function isUnanswered(write: Write): boolean {
   return write.answer !== undefined
 }
@@ -107,6 +113,8 @@ export class WalWriter {
         position: write.position,
         header: write.header,
         failedSequence: this.#sequences.earliest(write, write.header),
+        permit: write.permit,
+        marker: write.marker,
       })),
       mirrored: copies,
     })
@@ -151,12 +159,8 @@ export class WalWriter {
   }
 
   #answer(write: ProduceWrite, appended: Appended): void {
-    const { errorCode } = appended
-    if (errorCode === ErrorCode.NONE) {
-      this.#sequences.stored(write, write.header)
-    } else if (errorCode === ErrorCode.KAFKA_STORAGE_ERROR || BLOCKING_CODES.has(errorCode)) {
-      this.#sequences.failed(write, write.header)
-    }
+    if (isSentAgain(appended)) this.#sequences.failed(write, write.header)
+    else this.#sequences.settled(write, write.header)
     write.answer?.(appended)
     write.answer = undefined
   }
@@ -164,7 +168,7 @@ export class WalWriter {
 
 function toAppended({ header }: ProduceWrite, placement: Placement | undefined): Appended {
   if (placement === undefined) return NOT_STORED
-  if ('errorCode' in placement) return refusal(placement.errorCode, placement.errorMessage)
+  if ('errorCode' in placement) return { ...NOT_STORED, ...placement }
   return {
     errorCode: ErrorCode.NONE,
     baseOffset: placement.baseOffset,

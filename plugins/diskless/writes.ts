@@ -3,16 +3,24 @@ import { randomUUID } from 'node:crypto'
 import type { Lease } from '../../runtime/plugin.ts'
 import type { BatchHeader } from '../../schemas/kafka/batch.ts'
 import { encodeWalObject, type WalObject, type WalSection } from '../../schemas/wal/object.ts'
-import { type MirroredRun, nameOf, type PartitionKey } from '../offset-map/service.ts'
+import {
+  type Marker,
+  type MirroredRun,
+  nameOf,
+  type PartitionKey,
+  type Permit,
+} from '../offset-map/service.ts'
 import type { Appended } from './service.ts'
 
 export interface ProduceWrite extends PartitionKey {
   readonly kind: 'produce'
-  /** Stands for the connection. */
+  /** Stands for the connection, or for one call with markers. */
   readonly lane: symbol
   readonly routeEpoch: number
   readonly bytes: Buffer
   readonly header: BatchHeader
+  readonly permit?: Permit | undefined
+  readonly marker?: Marker
   /** Known once it is laid out. */
   position: number
   /** Absent once it has its answer. */

@@ -6,7 +6,7 @@ import { type MapContext, tablesOf } from './context.ts'
 import { type CommitState, decideCommit } from './decide-commit.ts'
 import { PartitionDraft } from './partition-draft.ts'
 import { loadProducers, saveProducers } from './producers.ts'
-import { extentRow, keyRow, larger, toBounds, toKey } from './rows.ts'
+import { extentRow, keyRow, larger } from './rows.ts'
 import {
   type Committed,
   MAX_UPLOAD_AGE_MS,
@@ -99,8 +99,8 @@ async function lockState(
   const drafts = new Map<string, PartitionDraft>()
   let nowMs = clockMs
   for (const row of rows) {
-    const key = toKey(row)
-    drafts.set(nameOf(key), new PartitionDraft(upload, key, toBounds(row), row.time_ceiling))
+    const draft = new PartitionDraft(upload, row)
+    drafts.set(nameOf(draft.key), draft)
     nowMs = larger(nowMs, row.committed_ms)
   }
   await loadProducers(context, transaction, upload, drafts, clockMs)
@@ -165,5 +165,6 @@ async function writeGrowth(
   await statements.updatePartitions(transaction, progress)
   await statements.insertExtents(transaction, extents)
   await statements.insertEpochs(transaction, epochs)
-  await saveProducers(context, transaction, all, nowMs)
+  const ledgers = all.map(({ ledger }) => ledger)
+  await saveProducers(context, transaction, ledgers, nowMs)
 }

@@ -2,15 +2,16 @@
 import { IcebridgeError } from '../../schemas/errors.ts'
 import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
 import type { PartitionDraft } from './partition-draft.ts'
-import { judge } from './producer-state.ts'
 import {
   type Committed,
+  type Marker,
   type MirroredGroup,
   nameOf,
   type Placement,
   type ProducedBatch,
   type Upload,
 } from './service.ts'
+import { isOutdated, judgeBatch } from './transaction-rules.ts'
 
 /** What the transaction has read, and locked. */
 export interface CommitState {
@@ -19,6 +20,8 @@ export interface CommitState {
   readonly drafts: ReadonlyMap<string, PartitionDraft>
   readonly lostLeases: ReadonlyMap<MirroredGroup, Error>
 }
+
+const SKIPPED = -1n
 
 const REFUSALS = {
   moved: {
@@ -41,6 +44,15 @@ const REFUSALS = {
     errorCode: ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER,
     errorMessage: "The batch's sequence does not follow the producer's last one.",
   },
+  'needs-permit': {
+    errorCode: ErrorCode.INVALID_TXN_STATE,
+    errorMessage: 'The batch is not part of an ongoing transaction.',
+    needsPermit: true,
+  },
+  'in-transaction': {
+    errorCode: ErrorCode.INVALID_TXN_STATE,
+    errorMessage: 'The producer has an open transaction, and the batch is not transactional.',
+  },
 } as const
 
 export function decideCommit(upload: Upload, state: CommitState): Committed {
@@ -57,21 +69,29 @@ export function decideCommit(upload: Upload, state: CommitState): Committed {
   return { placements, refusals, growth: grown.map((draft) => draft.growth()) }
 }
 
-function place(
-  { header, position, failedSequence }: ProducedBatch,
-  draft: PartitionDraft,
-): Placement {
+function place(batch: ProducedBatch, draft: PartitionDraft): Placement {
+  const { header, marker } = batch
+  const { producerId, maxTimestamp } = header
   const { logStart } = draft.before
-  const verdict =
-    header.producerId < 0n
-      ? 'accept'
-      : judge(draft.producers.get(header.producerId), header, failedSequence)
-  if (verdict === 'accept') {
-    const baseOffset = draft.append(header, position)
-    return { baseOffset, maxTimestamp: header.maxTimestamp, logStart }
+  if (marker) return { baseOffset: placeMarker(batch, marker, draft), maxTimestamp, logStart }
+  const failedSequence = batch.failedSequence ?? draft.unpermitted?.get(producerId)
+  const state = producerId < 0n ? undefined : draft.ledger.producers.get(producerId)
+  const verdict = judgeBatch(state, batch, failedSequence)
+  if (verdict === 'accept') return { baseOffset: draft.append(batch), maxTimestamp, logStart }
+  if (verdict === 'needs-permit' && failedSequence === undefined) {
+    draft.unpermitted = (draft.unpermitted ?? new Map()).set(producerId, header.baseSequence)
   }
   if (typeof verdict === 'string') return REFUSALS[verdict]
   return { baseOffset: verdict.baseOffset, maxTimestamp: verdict.maxTimestamp, logStart }
+}
+
+function placeMarker(batch: ProducedBatch, marker: Marker, draft: PartitionDraft): bigint {
+  const { ledger } = draft
+  if (marker.sourceOffset !== undefined) {
+    if (marker.sourceOffset < ledger.markerCursor) return SKIPPED
+    ledger.markerCursor = marker.sourceOffset + 1n
+  }
+  return isOutdated(ledger.producers.get(marker.producerId), marker) ? SKIPPED : draft.append(batch)
 }
 
 function copyGroup(group: MirroredGroup, state: CommitState): Error | undefined {

@@ -168,7 +168,13 @@ async function dropPartitions(
   await sql`
     select 1 from log_partitions where topic_id = ${topicId}
     order by partition_index ${rowLock(database.dialect, 'update')}`.execute(transaction)
-  for (const table of ['log_partitions', 'log_cleanings', 'log_epochs', 'log_producers'] as const) {
+  for (const table of [
+    'log_partitions',
+    'log_cleanings',
+    'log_epochs',
+    'log_producers',
+    'log_aborted',
+  ] as const) {
     await tablesOf(transaction).deleteFrom(table).where('topic_id', '=', topicId).execute()
   }
 }

@@ -39,7 +39,8 @@ function locating(database: Database, maxExtents: number): Locating {
     database,
     POSITION,
     (given) => sql<LocatedRow>`
-      select given.slot, p.log_start, p.high_watermark, p.leader_epoch, p.compacted_to, e.*
+      select given.slot, p.log_start, p.high_watermark, p.leader_epoch, p.compacted_to,
+        p.first_open, p.last_abort, e.*
       from ${given} cross join log_partitions as p left join ${extents}
       where ${samePartition('p', 'given')} order by given.slot, e.end_offset`,
   )

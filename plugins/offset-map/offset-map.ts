@@ -30,6 +30,7 @@ import { unreleasedBytes } from './status.ts'
 import { swap } from './swap.ts'
 import { expireFromTable, tablesWithExpiredFiles } from './table-retention.ts'
 import { migrations } from './tables.ts'
+import { readAborts, readMarkerCursors, readOpenEpochs, readProducerViews } from './transactions.ts'
 import { truncate } from './truncate.ts'
 
 /** A hint is a topic id, after the id of the map whose commit it reports, if any. */
@@ -78,6 +79,11 @@ export async function openOffsetMap(needs: MapNeeds): Promise<OpenOffsetMap> {
       addPartitions(context, transaction, topicId, count),
     bounds: (topicId) => readBounds(context, topicId),
     epochs: (key) => readEpochs(context, key),
+    aborts: (key, from, to) => readAborts(context, key, from, to),
+    abortedIn: async (key, from, to) => (await readAborts(context, key, from, to))?.aborted ?? [],
+    markerCursors: (topicId) => readMarkerCursors(context, topicId),
+    producers: (key) => readProducerViews(context, key),
+    openEpochs: (producerId, keys) => readOpenEpochs(context, producerId, keys),
     seal: (transaction, topicId, seals) => seal(context, transaction, topicId, seals),
 
     backlog: () => readBacklog(database),

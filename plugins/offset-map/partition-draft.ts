@@ -1,16 +1,19 @@
 // One partition while a commit adds to it. No I/O.
 import type { BatchHeader } from '../../schemas/kafka/batch.ts'
-import { type ProducerState, remember } from './producer-state.ts'
-import { larger } from './rows.ts'
+import { EMPTIED } from '../../schemas/kafka/marker.ts'
+import { ProducerLedger } from './producer-ledger.ts'
+import { larger, toBounds, toKey } from './rows.ts'
 import type {
   Bounds,
   EpochStart,
   MirroredRun,
   PartitionKey,
+  ProducedBatch,
   Stretch,
   Upload,
   WalExtent,
 } from './service.ts'
+import type { LockedPartition } from './statements.ts'
 
 export interface DraftExtent {
   readonly extent: WalExtent
@@ -22,28 +25,31 @@ export class PartitionDraft {
   readonly key: PartitionKey
   readonly extents: DraftExtent[] = []
   readonly epochs: EpochStart[] = []
-  /** Filled with the unexpired state of the producers that the commit names. */
-  readonly producers = new Map<bigint, ProducerState>()
-  readonly changedProducers = new Map<bigint, ProducerState>()
+  readonly ledger: ProducerLedger
   readonly before: Bounds
+  /** By producer, the sequence of its first batch that lacked a permit, which none may overtake. */
+  unpermitted: Map<bigint, number> | undefined
   highWatermark: bigint
   leaderEpoch: number
   timeCeiling: bigint
   readonly #upload: Upload
 
-  constructor(upload: Upload, key: PartitionKey, before: Bounds, timeCeiling: bigint) {
+  constructor(upload: Upload, row: LockedPartition) {
     this.#upload = upload
-    this.key = key
-    this.before = before
-    this.highWatermark = before.highWatermark
-    this.leaderEpoch = before.leaderEpoch
-    this.timeCeiling = timeCeiling
+    this.key = toKey(row)
+    this.ledger = new ProducerLedger(this.key, row)
+    this.before = toBounds(row)
+    this.highWatermark = this.before.highWatermark
+    this.leaderEpoch = this.before.leaderEpoch
+    this.timeCeiling = row.time_ceiling
   }
 
   /** Gives a produced batch the next offsets, and returns the first. */
-  append(header: BatchHeader, position: number): bigint {
+  append({ header, position, permit, marker }: ProducedBatch): bigint {
     const baseOffset = this.highWatermark
     this.highWatermark += BigInt(header.lastOffsetDelta + 1)
+    if (marker) this.ledger.conclude(header, baseOffset, marker)
+    else this.ledger.add(header, baseOffset, permit?.isV2)
     this.#add(header, position, baseOffset, this.leaderEpoch)
     return baseOffset
   }
@@ -55,7 +61,10 @@ export class PartitionDraft {
         this.leaderEpoch = header.leaderEpoch
         this.epochs.push({ leaderEpoch: header.leaderEpoch, startOffset: header.baseOffset })
       }
-      this.#add(header, position, header.baseOffset, undefined)
+      const { baseOffset, isControl } = header
+      if (!isControl) this.ledger.add(header, baseOffset)
+      else this.ledger.conclude(header, baseOffset, run.verdicts?.get(baseOffset) ?? EMPTIED)
+      this.#add(header, position, baseOffset, undefined)
       position += header.sizeBytes
     }
     this.highWatermark = run.to
@@ -73,11 +82,22 @@ export class PartitionDraft {
 
   growth(): Stretch {
     const { before, highWatermark, leaderEpoch, compactedTo } = this
+    const { logStart } = before
+    const { firstOpen, lastAbort } = this.ledger
+    const lastStable = larger(logStart, firstOpen ?? highWatermark)
     return {
       // Spreading the key would cost more than all the rest of a commit's decision.
       topicId: this.key.topicId,
       partition: this.key.partition,
-      bounds: { logStart: before.logStart, highWatermark, leaderEpoch, compactedTo },
+      bounds: {
+        logStart,
+        highWatermark,
+        lastStable,
+        firstOpen,
+        lastAbort,
+        leaderEpoch,
+        compactedTo,
+      },
       from: before.highWatermark,
       to: highWatermark,
       extents: this.extents.map(({ extent }) => extent),
@@ -85,11 +105,6 @@ export class PartitionDraft {
   }
 
   #add(header: BatchHeader, position: number, baseOffset: bigint, stamp: number | undefined): void {
-    if (header.producerId >= 0n) {
-      const state = remember(this.producers.get(header.producerId), header, baseOffset)
-      this.producers.set(header.producerId, state)
-      this.changedProducers.set(header.producerId, state)
-    }
     this.timeCeiling = larger(this.timeCeiling, header.maxTimestamp)
 
     const last = this.extents.at(-1)?.extent

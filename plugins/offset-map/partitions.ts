@@ -6,6 +6,7 @@ import { bulkRows } from '../../runtime/sql/portable.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
 import { type MapContext, tablesOf } from './context.ts'
 import { requestReview } from './reviews.ts'
+import { abortSkipped } from './rewind-producers.ts'
 import { keyRow, larger, toBounds } from './rows.ts'
 import { type Bounds, type EpochStart, nameOf, type PartitionKey, type Seal } from './service.ts'
 
@@ -52,30 +53,33 @@ export async function readEpochs(
 }
 
 export function trim(
-  { database, statements }: MapContext,
+  context: MapContext,
   key: PartitionKey,
   logStart: bigint,
   skip: boolean,
 ): Promise<Bounds> {
+  const { database, statements } = context
   return database.transaction(async (transaction) => {
     const [row] = await statements.lockPartitions(transaction, [keyRow(key)])
     if (row === undefined) {
       throw new IcebridgeError('missing', `The log has no partition ${nameOf(key)}.`)
     }
     const end = skip ? larger(row.high_watermark, logStart) : row.high_watermark
+    if (end > row.high_watermark) await abortSkipped(context, transaction, row, end)
     const moved = {
       log_start: larger(row.log_start, logStart < end ? logStart : end),
       high_watermark: end,
       compacted_to: row.compacted_to === row.high_watermark ? end : row.compacted_to,
     }
-    await tablesOf(transaction)
+    const after = await tablesOf(transaction)
       .updateTable('log_partitions')
       .set(moved)
       .where('topic_id', '=', row.topic_id)
       .where('partition_index', '=', row.partition_index)
-      .execute()
+      .returningAll()
+      .executeTakeFirstOrThrow()
     await requestReview(transaction, key.topicId)
-    return toBounds({ ...row, ...moved })
+    return toBounds(after)
   })
 }
 

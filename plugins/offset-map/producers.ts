@@ -5,8 +5,9 @@ import { nowMs } from '../../runtime/sql/portable.ts'
 import type { BatchHeader } from '../../schemas/kafka/batch.ts'
 import type { MapContext } from './context.ts'
 import type { PartitionDraft } from './partition-draft.ts'
+import type { ProducerLedger } from './producer-ledger.ts'
 import { decodeProducerState, encodeProducerState, latestTimestamp } from './producer-state.ts'
-import { larger, toKey } from './rows.ts'
+import { keyRow, larger, toKey } from './rows.ts'
 import { nameOf, type PartitionKey, type Upload } from './service.ts'
 
 const MAX_EXPIRED_AT_ONCE = 10_000
@@ -23,8 +24,10 @@ export async function loadProducers(
     string,
     { topic_id: string; partition_index: number; producer_id: bigint }
   >()
-  const want = (key: PartitionKey, { producerId }: BatchHeader): void => {
+  const concluding = new Map<string, PartitionKey>()
+  const want = (key: PartitionKey, { producerId, isControl }: BatchHeader): void => {
     if (producerId < 0n) return
+    if (isControl) concluding.set(nameOf(key), key)
     const row = { topic_id: key.topicId, partition_index: key.partition, producer_id: producerId }
     wanted.set(`${nameOf(key)}/${producerId}`, row)
   }
@@ -33,29 +36,50 @@ export async function loadProducers(
     for (const header of run.headers) want(run, header)
   }
   const expiredUpToMs = clockMs - BigInt(producerExpiryMs)
-  for (const row of await statements.readProducers(transaction, [...wanted.values()])) {
-    if (row.active_ms <= expiredUpToMs) continue
-    drafts.get(nameOf(toKey(row)))?.producers.set(row.producer_id, decodeProducerState(row.state))
+  const named = await statements.readProducers(transaction, [...wanted.values()])
+  // Where a transaction ends, the oldest of the others sets the last stable offset.
+  const open = await statements.readOpenProducers(transaction, [...concluding.values()].map(keyRow))
+  for (const row of named.concat(open)) {
+    if (row.active_ms <= expiredUpToMs && row.opened_at === null) continue
+    const ledger = drafts.get(nameOf(toKey(row)))?.ledger
+    ledger?.producers.set(row.producer_id, decodeProducerState(row.state))
   }
 }
 
+/** Runs no statement about transactions unless one has begun or ended, or a marker was passed. */
 export async function saveProducers(
   { statements }: MapContext,
   transaction: Transaction,
-  drafts: readonly PartitionDraft[],
+  ledgers: readonly ProducerLedger[],
   committedMs: bigint,
 ): Promise<void> {
-  const rows = drafts.flatMap(({ key, changedProducers }) =>
-    [...changedProducers].map(([producerId, state]) => ({
+  const rows = ledgers.flatMap(({ key, changed }) =>
+    [...changed].map(([producerId, state]) => ({
       topic_id: key.topicId,
       partition_index: key.partition,
       producer_id: producerId,
       state: encodeProducerState(state),
       // Kafka counts from the batch's timestamp alone, and so forgets a backfill's producer at once.
       active_ms: larger(latestTimestamp(state) ?? committedMs, committedMs),
+      opened_at: state.transactions?.openedAt ?? null,
     })),
   )
   await statements.writeProducers(transaction, rows)
+  const transactional = ledgers.filter((ledger) => ledger.hasMoved)
+  if (transactional.length === 0) return
+  await statements.updateTransactions(
+    transaction,
+    transactional.map((ledger) => ({ ...keyRow(ledger.key), ...ledger.row() })),
+  )
+  const aborted = transactional.flatMap(({ key, aborted }) =>
+    aborted.map(({ producerId, firstOffset, markerOffset }) => ({
+      ...keyRow(key),
+      producer_id: producerId,
+      first_offset: firstOffset,
+      marker_offset: markerOffset,
+    })),
+  )
+  await statements.insertAborted(transaction, aborted)
 }
 
 /** Only frees space: a commit ignores expired state whether or not this has run. */
@@ -66,7 +90,7 @@ export async function deleteExpiredProducers(context: MapContext): Promise<void>
     const { numAffectedRows } = await sql`
       delete from log_producers where (topic_id, partition_index, producer_id) in (
         select topic_id, partition_index, producer_id from log_producers
-        where active_ms <= ${nowMs(dialect)} - ${context.producerExpiryMs}
+        where active_ms <= ${nowMs(dialect)} - ${context.producerExpiryMs} and opened_at is null
         limit ${MAX_EXPIRED_AT_ONCE} ${skipBusy})`.execute(handle)
     if ((numAffectedRows ?? 0n) < MAX_EXPIRED_AT_ONCE) return
   }

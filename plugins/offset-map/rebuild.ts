@@ -180,6 +180,7 @@ async function writePartition(
       producer_id,
       state: encodeProducerState(state),
       active_ms: Date.now(),
+      opened_at: null,
     })),
   )
 }

@@ -38,6 +38,9 @@ export function toBounds(row: BoundsRow): Bounds {
   return {
     logStart: row.log_start,
     highWatermark: row.high_watermark,
+    lastStable: larger(row.log_start, row.first_open ?? row.high_watermark),
+    firstOpen: row.first_open ?? undefined,
+    lastAbort: row.last_abort ?? undefined,
     leaderEpoch: Number(row.leader_epoch),
     compactedTo: row.compacted_to,
   }

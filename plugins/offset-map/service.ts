@@ -2,6 +2,7 @@
 import { type Lease, service } from '../../runtime/plugin.ts'
 import type { Transaction } from '../../runtime/services.ts'
 import type { BatchHeader } from '../../schemas/kafka/batch.ts'
+import type { Marker, Verdict } from '../../schemas/kafka/marker.ts'
 import type { ByteRange } from '../storage/service.ts'
 import type { Topic } from '../topics/service.ts'
 
@@ -20,6 +21,10 @@ export interface Bounds {
   readonly highWatermark: bigint
   /** Where the oldest open transaction begins, else the high watermark. Never below `logStart`. */
   readonly lastStable: bigint
+  /** Where the oldest open transaction begins, even below `logStart`. Records before it are decided. */
+  readonly firstOpen?: bigint | undefined
+  /** No transaction was aborted at a later offset. Absent if none ever was. */
+  readonly lastAbort?: bigint | undefined
   /** What new batches are stamped with: frozen at the seal. */
   readonly leaderEpoch: number
   /** No offset below this is in a WAL object any more. */
@@ -163,15 +168,13 @@ export interface AbortedTransaction {
   readonly markerOffset: bigint
 }
 
-/** A coordinator's verdict on a producer's transaction. Its epoch applies even if none is open. */
-export interface Marker {
-  readonly producerId: bigint
-  readonly producerEpoch: number
-  readonly isCommit: boolean
-  readonly coordinatorEpoch: number
-  /** Its place in the sequence that it is copied from. Below the marker cursor, it is skipped. */
-  readonly sourceOffset?: bigint
+/** Read at one instant. */
+export interface Aborts {
+  readonly bounds: Bounds
+  readonly aborted: AbortedTransaction[]
 }
+
+export type { Marker }
 
 /** A coordinator's word that a producer may open a transaction in a partition. */
 export interface Permit {
@@ -202,6 +205,9 @@ export interface ProducedBatch extends Staged {
   readonly header: BatchHeader
   /** An earlier batch of this producer that failed here, and that it has yet to send again. */
   readonly failedSequence?: number | undefined
+  readonly permit?: Permit | undefined
+  /** What the batch says, if it is a marker. */
+  readonly marker?: Marker | undefined
 }
 
 /** Batches that take the high watermark from `from` to `to`. */
@@ -209,6 +215,8 @@ export interface MirroredRun extends Staged {
   readonly from: bigint
   readonly to: bigint
   readonly headers: readonly BatchHeader[]
+  /** By offset, what its markers say. */
+  readonly verdicts?: ReadonlyMap<bigint, Verdict> | undefined
 }
 
 /** Kept or refused as a whole. */
@@ -229,10 +237,10 @@ export interface Upload {
   readonly within?: (transaction: Transaction, committed: Committed) => Promise<void>
 }
 
-/** A duplicate gets the offset and timestamp of the original. */
+/** A duplicate gets the offset and timestamp of the original, and a skipped marker gets -1. */
 export type Placement =
   | { readonly baseOffset: bigint; readonly maxTimestamp: bigint; readonly logStart: bigint }
-  | { readonly errorCode: number; readonly errorMessage: string }
+  | { readonly errorCode: number; readonly errorMessage: string; readonly needsPermit?: true }
 
 /** All that a partition holds from offset `from` up to `to`, read at one instant with its bounds. */
 export interface Stretch extends PartitionKey {
@@ -355,6 +363,8 @@ export interface OffsetMap {
    * is forgotten once its marker has left the WAL.
    */
   abortedIn(key: PartitionKey, from: bigint, to: bigint): Promise<AbortedTransaction[]>
+  /** As `abortedIn`, with the bounds that tell what may have been forgotten. */
+  aborts(key: PartitionKey, from: bigint, to: bigint): Promise<Aborts | undefined>
   /** By partition number, the source offset of the next marker. */
   markerCursors(topicId: string): Promise<bigint[]>
   /** Up to 10,000, those with an open transaction first. */

@@ -13,7 +13,20 @@ import { EPOCH_COLUMNS, EXTENT_COLUMNS } from './rows.ts'
 import type { Tables } from './tables.ts'
 
 const PRODUCER_KEY = { ...PARTITION_COLUMNS, producer_id: 'bigint' } as const
-const PRODUCER = { ...PRODUCER_KEY, state: 'text', active_ms: 'bigint' } as const
+const PRODUCER = {
+  ...PRODUCER_KEY,
+  state: 'text',
+  active_ms: 'bigint',
+  opened_at: 'bigint',
+} as const
+const ABORTED = { ...PRODUCER_KEY, first_offset: 'bigint', marker_offset: 'bigint' } as const
+const TRANSACTIONS = {
+  ...PARTITION_COLUMNS,
+  first_open: 'bigint',
+  last_abort: 'bigint',
+  marker_cursor: 'bigint',
+  longest_transaction: 'bigint',
+} as const
 const PROGRESS = {
   ...PARTITION_COLUMNS,
   high_watermark: 'bigint',
@@ -37,6 +50,9 @@ export interface Statements {
   readonly lockPartitions: BulkStatement<typeof PARTITION_COLUMNS, LockedPartition>
   readonly updatePartitions: BulkStatement<typeof PROGRESS, never>
   readonly readProducers: BulkStatement<typeof PRODUCER_KEY, Tables['log_producers']>
+  readonly readOpenProducers: BulkStatement<typeof PARTITION_COLUMNS, Tables['log_producers']>
+  readonly updateTransactions: BulkStatement<typeof TRANSACTIONS, never>
+  readonly insertAborted: BulkStatement<typeof ABORTED, never>
   readonly writeProducers: BulkStatement<typeof PRODUCER, never>
   readonly insertExtents: BulkStatement<typeof EXTENT_COLUMNS, never>
   readonly insertEpochs: BulkStatement<typeof EPOCH_COLUMNS, never>
@@ -47,6 +63,8 @@ export interface Statements {
 export function prepareStatements(database: Database): Statements {
   const { dialect } = database
   const lock = sql.raw(dialect === 'postgres' ? 'for update of p' : '')
+  // Without statistics, SQLite would rather walk through all of a partition's producers.
+  const openIndex = sql.raw(dialect === 'sqlite' ? 'indexed by log_producers_open' : '')
   // A cross join makes SQLite loop over the given rows and seek each one, never the reverse.
   return {
     lockPartitions: bulkStatement(
@@ -74,12 +92,30 @@ export function prepareStatements(database: Database): Statements {
         select p.* from ${given} cross join log_producers as p
         where ${samePartition('p', 'given')} and p.producer_id = given.producer_id`,
     ),
+    readOpenProducers: bulkStatement(
+      database,
+      PARTITION_COLUMNS,
+      (given) => sql<Tables['log_producers']>`
+        select p.* from ${given} cross join log_producers as p ${openIndex}
+        where ${samePartition('p', 'given')} and p.opened_at is not null`,
+    ),
+    updateTransactions: bulkStatement(
+      database,
+      TRANSACTIONS,
+      (given) => sql<never>`
+        update log_partitions set
+          first_open = given.first_open, last_abort = given.last_abort,
+          marker_cursor = given.marker_cursor, longest_transaction = given.longest_transaction
+        from ${given} where ${samePartition('log_partitions', 'given')}`,
+    ),
+    insertAborted: bulkInsert(database, 'log_aborted', ABORTED),
     writeProducers: bulkInsert(
       database,
       'log_producers',
       PRODUCER,
       `on conflict (topic_id, partition_index, producer_id)
-       do update set state = excluded.state, active_ms = excluded.active_ms`,
+       do update set state = excluded.state, active_ms = excluded.active_ms,
+         opened_at = excluded.opened_at`,
     ),
     insertExtents: bulkInsert(database, 'log_extents', EXTENT_COLUMNS),
     insertEpochs: bulkInsert(database, 'log_epochs', EPOCH_COLUMNS, 'on conflict do nothing'),

@@ -12,6 +12,7 @@ import { dropExtentReferences } from './objects.ts'
 import { extentRow, keyRow } from './rows.ts'
 import type { DataFile, Extent, RowSpan } from './service.ts'
 import type { Ceilings } from './tables.ts'
+import { pruneAborted } from './transactions.ts'
 
 export interface Swap {
   readonly topicId: string
@@ -147,5 +148,6 @@ export async function advanceCompaction(
     compacted_to: walStarts.get(Number(row.partition_index)) ?? row.compacted_to,
   }))
   await statements.updatePartitions(transaction, moved)
+  await pruneAborted(transaction, locked)
   return new Map(moved.map((row) => [Number(row.partition_index), row.compacted_to]))
 }

@@ -1,5 +1,5 @@
 // The offset map's tables. Every transaction takes its locks in this order: the topic's route,
-// its change counter, extents, partitions by key, producers, objects by key, its review.
+// its change counter, extents, partitions by key, producers, aborts, objects by key, its review.
 import { type Generated, sql } from 'kysely'
 import type { Migration } from '../../runtime/services.ts'
 
@@ -13,6 +13,14 @@ export interface BoundsRow {
   high_watermark: bigint
   leader_epoch: bigint
   compacted_to: bigint
+  first_open: bigint | null
+  last_abort: bigint | null
+}
+
+export interface TransactionsRow extends Pick<BoundsRow, 'first_open' | 'last_abort'> {
+  marker_cursor: bigint
+  /** The greatest distance there has been from a transaction's first offset to its marker. */
+  longest_transaction: bigint
 }
 
 export interface ExtentRow {
@@ -39,10 +47,25 @@ export interface Ceilings {
 
 export type Tables = {
   /** WAL extents that end at or below `rescued_to` are not copied out of their objects again. */
-  log_partitions: PartitionColumns & BoundsRow & Ceilings & { rescued_to: Generated<bigint> }
+  log_partitions: PartitionColumns &
+    BoundsRow &
+    TransactionsRow &
+    Ceilings & { rescued_to: Generated<bigint> }
   log_extents: PartitionColumns & ExtentRow & Ceilings
   log_epochs: PartitionColumns & { leader_epoch: bigint; start_offset: bigint }
-  log_producers: PartitionColumns & { producer_id: bigint; state: string; active_ms: bigint }
+  log_producers: PartitionColumns & {
+    producer_id: bigint
+    state: string
+    active_ms: bigint
+    /** Repeats where the state's open transaction begins, for the index. */
+    opened_at: bigint | null
+  }
+  /** Aborted transactions whose markers are still in the WAL. */
+  log_aborted: PartitionColumns & {
+    marker_offset: bigint
+    producer_id: bigint
+    first_offset: bigint
+  }
   log_objects: {
     object_key: string
     /** Which try of its commit went through, or null if the object was abandoned. */
@@ -93,7 +116,8 @@ const TABLES = [
     ${PARTITION}, log_start bigint not null, high_watermark bigint not null,
     leader_epoch bigint not null, compacted_to bigint not null,
     time_ceiling bigint not null, committed_ms bigint not null,
-    rescued_to bigint not null default 0,
+    rescued_to bigint not null default 0, first_open bigint, last_abort bigint,
+    marker_cursor bigint not null default 0, longest_transaction bigint not null default 0,
     primary key (topic_id, partition_index))`,
   `log_extents (
     ${PARTITION}, first_offset bigint not null, end_offset bigint not null,
@@ -107,7 +131,11 @@ const TABLES = [
     primary key (topic_id, partition_index, leader_epoch))`,
   `log_producers (
     ${PARTITION}, producer_id bigint not null, state text not null, active_ms bigint not null,
-    primary key (topic_id, partition_index, producer_id))`,
+    opened_at bigint, primary key (topic_id, partition_index, producer_id))`,
+  `log_aborted (
+    ${PARTITION}, marker_offset bigint not null, producer_id bigint not null,
+    first_offset bigint not null,
+    primary key (topic_id, partition_index, marker_offset, producer_id))`,
   `log_objects (
     object_key text primary key, attempt bigint, extent_count bigint not null,
     in_table bigint not null, released_ms bigint, remembered_until_ms bigint,
@@ -129,6 +157,7 @@ const TABLES = [
 const INDEXES = [
   'log_extents_by_time on log_extents (topic_id, partition_index, time_ceiling, end_offset)',
   'log_extents_by_file on log_extents (object_key) where row_group is not null',
+  'log_producers_open on log_producers (topic_id, partition_index) where opened_at is not null',
   'log_objects_released on log_objects (released_ms) where released_ms is not null',
   'log_objects_deleted on log_objects (remembered_until_ms) where remembered_until_ms is not null',
   'log_files_by_topic on log_files (topic_id, left_table, newest_ms)',

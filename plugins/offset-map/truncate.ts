@@ -6,10 +6,10 @@ import { bulkRows } from '../../runtime/sql/portable.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
 import { appendChange, lockChangeLog, nextSequence } from './change-log.ts'
 import { forgetCleaning, restartIfCleaned } from './cleaned-truncation.ts'
-import { type MapContext, tablesOf } from './context.ts'
+import type { MapContext } from './context.ts'
 import { readFiles } from './files.ts'
 import { dropExtentReferences, isAmong } from './objects.ts'
-import { decodeProducerState, encodeProducerState, truncated } from './producer-state.ts'
+import { endsBeforeLostVerdicts, rewindProducers } from './rewind-producers.ts'
 import { keyRow } from './rows.ts'
 import type { Truncated, Truncation } from './service.ts'
 import type { LockedPartition } from './statements.ts'
@@ -27,7 +27,7 @@ export function truncate(context: MapContext, truncation: Truncation): Promise<T
     await cluster.fence(transaction, truncation.lease)
     await lockChangeLog(transaction, topic.id)
     const asked = new Map(truncation.ends.map((end) => [end.partition, end]))
-    const ends: Ends = new Map(truncation.ends.map((end) => [end.partition, end.endOffset]))
+    const ends = await endsBeforeLostVerdicts(transaction, truncation)
     let fileKeys = await widen(database, transaction, topic.id, ends)
     const restarts = await restartIfCleaned(transaction, topic.id, ends)
     if (restarts) fileKeys = await widen(database, transaction, topic.id, ends)
@@ -49,7 +49,7 @@ export function truncate(context: MapContext, truncation: Truncation): Promise<T
       const end = ends.get(partition) ?? row.high_watermark
       if (end < row.compacted_to) sourceOffsets.set(partition, end)
       await rewindPartition(transaction, row, end, asked.get(partition)?.leaderEpoch)
-      await rewindProducers(transaction, row, end)
+      await rewindProducers(context, transaction, row, end)
     }
     const references = rows.map((row) => row.object_key)
     if (rows.length > 0) await dropExtentReferences(database, transaction, topic.id, references)
@@ -110,36 +110,6 @@ async function rewindPartition(
       compacted_to = ${atMostEnd(row.compacted_to)}, rescued_to = ${atMostEnd(row.rescued_to)},
       leader_epoch = coalesce((select max(leader_epoch) from log_epochs where ${here}), 0)
     where ${here}`.execute(transaction)
-}
-
-async function rewindProducers(
-  transaction: Transaction,
-  { topic_id, partition_index }: LockedPartition,
-  end: bigint,
-): Promise<void> {
-  const tables = tablesOf(transaction)
-  const producers = await tables
-    .selectFrom('log_producers')
-    .select(['producer_id', 'state'])
-    .where((row) => row.and({ topic_id, partition_index }))
-    .execute()
-  for (const { producer_id, state } of producers) {
-    const key = { topic_id, partition_index, producer_id }
-    const left = truncated(decodeProducerState(state), end)
-    const text = left && encodeProducerState(left)
-    if (text === undefined) {
-      await tables
-        .deleteFrom('log_producers')
-        .where((row) => row.and(key))
-        .execute()
-    } else if (text !== state) {
-      await tables
-        .updateTable('log_producers')
-        .set({ state: text })
-        .where((row) => row.and(key))
-        .execute()
-    }
-  }
 }
 
 async function removeFromTable(

@@ -81,6 +81,8 @@ describe.each(DIALECTS)('on %s', (dialect) => {
     expect(await fetchAt(3n)).toEqual({
       errorCode: 0,
       highWatermark: 3n,
+      lastStable: 3n,
+      aborted: [],
       logStart: 0n,
       records: [],
     })

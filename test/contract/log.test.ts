@@ -68,18 +68,13 @@ describe.each(DIALECTS)('on %s', (dialect) => {
       expect(await values()).toEqual(['0=a', '1=b', '2=c'])
     })
 
-    test("applies the topic's settings, and refuses transactions", async () => {
+    test("applies the topic's settings", async () => {
       const settings = { 'max.message.bytes': ' 200', 'message.timestamp.before.max.ms': '3600000' }
       topic = await createTopic(worker, 1, settings)
       const now = Date.now()
       expect(await code(batch([['x'.repeat(200), now]]))).toBe(ErrorCode.MESSAGE_TOO_LARGE)
       expect(await code(batch([['old', 5]]))).toBe(ErrorCode.INVALID_TIMESTAMP)
       expect(await code(batch([['x', now]]), 1)).toBe(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
-      const transactional = batch([['x', now]], { ...from(1, 0), isTransactional: true })
-      expect(await send(worker, topic, transactional)).toMatchObject({
-        errorCode: ErrorCode.INVALID_RECORD,
-        errorMessage: expect.stringContaining('transactional.id'),
-      })
       expect(await values()).toEqual([])
     })
 
