@@ -11,11 +11,11 @@ export interface Stretch {
 }
 
 /** A backlog this long is stored before more is read. */
-const MAX_MARKERS = 1000
+const MAX_MARKERS = 5000
 
 /** It begins at a cursor that the log has had, and has no hole: that makes storing it safe. */
 export class Backlog {
-  #markers: readonly SourceMarker[] = []
+  #markers: readonly (SourceMarker & { readonly readMs: number })[] = []
   #next: bigint
 
   constructor(cursor: bigint) {
@@ -31,15 +31,20 @@ export class Backlog {
     return this.#next
   }
 
+  /** Infinity if it is empty. */
+  get oldestReadMs(): number {
+    return this.#markers[0]?.readMs ?? Infinity
+  }
+
   get isFull(): boolean {
     return this.#markers.length >= MAX_MARKERS
   }
 
   /** Reads may overlap, and come back in any order. */
-  extend({ from, to, markers }: Stretch): void {
+  extend({ from, to, markers }: Stretch, readMs: number): void {
     if (from > this.#next || to <= this.#next) return
     const fresh = markers.filter(({ sourceOffset }) => sourceOffset >= this.#next)
-    this.#markers = [...this.#markers, ...fresh]
+    this.#markers = [...this.#markers, ...fresh.map((marker) => ({ ...marker, readMs }))]
     this.#next = to
   }
 

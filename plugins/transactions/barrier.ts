@@ -86,7 +86,7 @@ async function readUpTo(
     const answers = await fetchMarkers(kafka, brokerId, readings, 0)
     for (const [index, reading] of readings.entries()) {
       const answer = answers[index]
-      if (answer) reading.backlog.extend(stretchIn(answer, reading))
+      if (answer) reading.drain.extend(reading.partition, stretchIn(answer, reading))
     }
     if (readings.every(({ backlog, from }) => backlog.next === from)) {
       throw new IcebridgeError('unavailable', `Broker ${brokerId} has yet to serve its markers.`)

@@ -1,17 +1,23 @@
 // Moves a topic's markers from this worker's backlogs into the log, sharing the writes under way.
 import { IcebridgeError } from '../../schemas/errors.ts'
 import type { Topic } from '../topics/service.ts'
-import { Backlog } from './backlog.ts'
+import { Backlog, type Stretch } from './backlog.ts'
 import type { Needs } from './needs.ts'
 
+type Listener = (drain: Drain) => void
+
 export class Drain {
+  readonly topicId: string
+  readonly #onRead: Listener
   readonly #needs: Pick<Needs, 'topics' | 'log'>
   readonly #topic: Topic
   readonly #backlogs: Backlog[] = []
   /** By partition, the latest write under way. */
   readonly #storing = new Map<number, { readonly last: bigint; readonly done: Promise<void> }>()
 
-  constructor(needs: Pick<Needs, 'topics' | 'log'>, topic: Topic) {
+  constructor(needs: Pick<Needs, 'topics' | 'log'>, topic: Topic, onRead: Listener) {
+    this.topicId = topic.id
+    this.#onRead = onRead
     this.#needs = needs
     this.#topic = topic
   }
@@ -28,9 +34,16 @@ export class Drain {
     throw new IcebridgeError('unavailable', message)
   }
 
+  extend(partition: number, stretch: Stretch): void {
+    this.backlog(partition).extend(stretch, performance.now())
+    if (stretch.markers.length > 0) this.#onRead(this)
+  }
+
   /** Learns how far all the workers have come, and resolves with the log's cursors. */
   async refresh(): Promise<bigint[]> {
-    const cursors = await this.#needs.log.markerCursors(this.#topic.id)
+    const cursors = await this.#needs.log.markerCursors(this.topicId)
+    // A deleted topic's log has been dropped, and with it all that markers could decide.
+    if (cursors.length === 0) this.#backlogs.length = 0
     for (const [partition, cursor] of cursors.entries()) {
       this.#backlogs[partition] ??= new Backlog(cursor)
       this.#backlogs[partition].settle(cursor)
@@ -63,13 +76,15 @@ export class Drain {
 export class Drains {
   readonly #needs: Pick<Needs, 'topics' | 'log'>
   readonly #byTopicId = new Map<string, Drain>()
+  readonly #onRead: Listener
 
-  constructor(needs: Pick<Needs, 'topics' | 'log'>) {
+  constructor(needs: Pick<Needs, 'topics' | 'log'>, onRead: Listener) {
+    this.#onRead = onRead
     this.#needs = needs
   }
 
   of(topic: Topic): Drain {
-    const drain = this.#byTopicId.get(topic.id) ?? new Drain(this.#needs, topic)
+    const drain = this.#byTopicId.get(topic.id) ?? new Drain(this.#needs, topic, this.#onRead)
     this.#byTopicId.set(topic.id, drain)
     return drain
   }

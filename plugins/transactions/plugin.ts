@@ -2,8 +2,12 @@
 import { provider } from '../../runtime/plugin.ts'
 import { Transactions } from '../gateway/service.ts'
 import { Drains } from './drain.ts'
+import { Health } from './health.ts'
 import { MarkerTopics } from './marker-topics.ts'
 import { needs } from './needs.ts'
+import { reportTransactions } from './status.ts'
+import { Storing } from './storing.ts'
+import { Survey } from './survey.ts'
 import { kafkaTransactions } from './transactions.ts'
 
 export default provider({
@@ -13,9 +17,13 @@ export default provider({
   provides: { transactions: Transactions },
   async start(context) {
     const { services } = context
-    const drains = new Drains(services)
+    const health = new Health()
+    const storing = new Storing(context, health, services.log.flushMs)
+    const drains = new Drains(services, (drain) => storing.read(drain))
     const markerTopics = new MarkerTopics(services)
-    const ended = (): void => undefined
+    new Survey(context, { ...services, drains, health, markerTopics }).start()
+    services.topics.report((topics) => reportTransactions(services.log, topics))
+    const ended = (producerId: bigint): void => storing.ended(producerId)
     return { transactions: kafkaTransactions(context, services, { drains, markerTopics, ended }) }
   },
 })
