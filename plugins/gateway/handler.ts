@@ -16,9 +16,10 @@ import { guardOf } from './guard.ts'
 import type { InFlight } from './in-flight.ts'
 import type { Right } from './rights.ts'
 import type { Access, Guard, Placer, Router, TopicRef } from './router.ts'
-import type { VersionRange } from './service.ts'
+import type { Transactions, VersionRange } from './service.ts'
 import type { Session } from './session.ts'
 import type { GatewaySettings } from './settings.ts'
+import type { StandIns } from './stand-ins.ts'
 import type { Observer } from './witness/observer.ts'
 
 /** What all connections share. */
@@ -28,6 +29,8 @@ export interface Gateway {
   readonly topics: Topics
   readonly offsets: OffsetMap
   readonly log: Log
+  readonly transactions: Transactions
+  readonly standIns: StandIns
   readonly router: Router
   readonly inFlight: InFlight
   readonly observer: Observer

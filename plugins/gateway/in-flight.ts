@@ -1,5 +1,5 @@
 // The changes that are on their way to Kafka, which a cutover has to wait for.
-import type { Topic } from '../topics/service.ts'
+import { isQuiescing, type Topic } from '../topics/service.ts'
 import { keyOf, type TopicRef } from './router.ts'
 
 export class InFlight {
@@ -15,7 +15,7 @@ export class InFlight {
 
   /** Resolves when Kafka has answered what was sent for this topic before the call. */
   async drain(topic: Topic): Promise<void> {
-    if (topic.writes === 'kafka') return
+    if (topic.writes === 'kafka' && !isQuiescing(topic)) return
     const isOfTopic = (ref: TopicRef): boolean => [topic.name, topic.id].includes(keyOf(ref))
     const requests = [...this.#requests].filter(([, refs]) => refs.some(isOfTopic))
     await Promise.allSettled(requests.map(([request]) => request))

@@ -13,9 +13,10 @@ import { checkExit } from './exit.ts'
 import { InFlight } from './in-flight.ts'
 import { Listeners } from './listeners.ts'
 import { Router } from './router.ts'
-import { Upstream, Witness } from './service.ts'
+import { Transactions, Upstream, Witness } from './service.ts'
 import { GATEWAY_SETTINGS } from './settings.ts'
 import { Shells } from './shells.ts'
+import { StandIns } from './stand-ins.ts'
 import { Hearings } from './witness/hearings.ts'
 import { Observer } from './witness/observer.ts'
 
@@ -31,11 +32,12 @@ export default provider({
     offsets: OffsetMap,
     log: Log,
     upstream: Upstream,
+    transactions: Transactions,
   },
   provides: { witness: Witness },
   async start(context) {
     const { config: settings, services, log: logger } = context
-    const { cluster, database, topics, offsets, log, upstream } = services
+    const { cluster, database, topics, offsets, log, upstream, transactions } = services
     // Connectors write to Kafka as well, so a worker of any role is a witness.
     const observer = new Observer()
     const hearings = new Hearings(services, observer)
@@ -48,7 +50,9 @@ export default provider({
 
     await database.migrate('gateway', MIGRATIONS)
     const creations: Creations = new Creations(services, () => router.changes.ring())
-    const router = new Router(topics, new Shells(upstream), creations)
+    const shells = new Shells(upstream)
+    const standIns = new StandIns(topics, transactions, shells)
+    const router = new Router(topics, shells, creations, standIns)
     const inFlight = new InFlight()
     context.defer(topics.onChange(() => router.changes.ring()))
     topics.beforeAcknowledging((topic) => inFlight.drain(topic))
@@ -77,6 +81,8 @@ export default provider({
       topics,
       offsets,
       log,
+      transactions,
+      standIns,
       router,
       inFlight,
       observer,

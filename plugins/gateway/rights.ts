@@ -1,5 +1,11 @@
 // What Kafka's ACLs let one client do, as its broker says on that client's own connection.
-import { type Api, DescribeAcls, type Draft, Metadata } from '../../schemas/kafka/codec.ts'
+import {
+  AddPartitionsToTxn,
+  type Api,
+  DescribeAcls,
+  type Draft,
+  Metadata,
+} from '../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
 
 /** Kafka's codes for operations, which number the bits of `topicAuthorizedOperations`. */
@@ -19,6 +25,14 @@ const NO_ACLS = {
   operation: 1,
   permissionType: 1,
 }
+/** The last version that clients send, and that Kafka therefore checks against their rights. */
+const ADD_PARTITIONS_VERSION = 3
+export const NO_PRODUCER = -1n
+/** Kafka looks at the partitions only once the transactional id has passed. */
+const ID_HAS_PASSED: readonly number[] = [
+  ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
+  ErrorCode.TOPIC_AUTHORIZATION_FAILED,
+]
 /** Well below the ten minutes after which a broker drops a silent connection. */
 const KEEP_ALIVE_MS = 30_000
 const MAX_REMEMBERED = 10_000
@@ -38,6 +52,8 @@ export interface RightsPolicy {
 export class Rights {
   readonly #policy: RightsPolicy
   readonly #grants = new Map<string, { readonly bits: number; readonly untilMs: number }>()
+  /** A producer has one transactional id, so only the last is remembered. */
+  #idGrant: { readonly id: string; readonly untilMs: number } | undefined
   /** A broker gains an authorizer only by a restart, which ends this connection. */
   #hasAuthorizer: boolean | undefined
   #quietUntilMs = 0
@@ -70,6 +86,25 @@ export class Rights {
       if ((bits & bit) !== 0) allowed.add(topic)
     }
     return allowed
+  }
+
+  /**
+   * Whether the client may write under this transactional id. Metadata cannot say, so this adds a
+   * partition that cannot exist, of one of the client's topics, to a transaction of nobody's.
+   */
+  async mayUseId(id: string, topic: string, ask: Ask): Promise<boolean> {
+    if (this.#hasAuthorizer === false) return true
+    const nowMs = performance.now()
+    if (this.#idGrant?.id === id && nowMs < this.#idGrant.untilMs) return true
+    const { resultsByTopicV3AndBelow } = await ask(AddPartitionsToTxn, ADD_PARTITIONS_VERSION, {
+      v3AndBelowTransactionalId: id,
+      v3AndBelowProducerId: NO_PRODUCER,
+      v3AndBelowTopics: [{ name: topic, partitions: [-1] }],
+    })
+    const result = resultsByTopicV3AndBelow[0]?.resultsByPartition[0]
+    const isGranted = result !== undefined && ID_HAS_PASSED.includes(result.partitionErrorCode)
+    this.#idGrant = isGranted ? { id, untilMs: nowMs + this.#policy.cacheMs } : undefined
+    return isGranted
   }
 
   async #probe(names: readonly string[], ask: Ask): Promise<Map<string, number>> {

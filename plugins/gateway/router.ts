@@ -4,6 +4,7 @@ import { ZERO_UUID } from '../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
 import { isCancelled, type Topic, type Topics } from '../topics/service.ts'
 import type { Shells } from './shells.ts'
+import type { StandIns } from './stand-ins.ts'
 
 /** Newer requests name a topic by its id alone. */
 export interface TopicRef {
@@ -15,7 +16,8 @@ export type Access = 'reads' | 'writes'
 
 /**
  * `held` is worth waiting for. `unsure` is not: it lasts as long as an outage. `denied` takes the
- * place of any but `kafka` for a client without the right, who must not learn which it was.
+ * place of any but `kafka` for a client without the right, who must not learn which it was. It is
+ * also where every client's writes to a stand-in go.
  */
 export type Place =
   | { readonly to: 'kafka'; readonly topic: Topic | undefined }
@@ -52,12 +54,14 @@ export class Router {
   readonly #topics: Topics
   readonly #shells: Shells
   readonly #unborn: Unborn
+  readonly #standIns: StandIns
   #noRefreshBeforeMs = 0
 
-  constructor(topics: Topics, shells: Shells, unborn: Unborn) {
+  constructor(topics: Topics, shells: Shells, unborn: Unborn, standIns: StandIns) {
     this.#topics = topics
     this.#shells = shells
     this.#unborn = unborn
+    this.#standIns = standIns
   }
 
   topicOf(ref: TopicRef): Topic | undefined {
@@ -73,7 +77,7 @@ export class Router {
     return this.topicOf(ref) ?? (former && isCancelled(former) ? former : undefined)
   }
 
-  /** Costs no I/O while this worker is current. */
+  /** Costs no I/O while this worker is current, but for the first write to a topic by its id. */
   async locate(refs: readonly TopicRef[], access: Access): Promise<Placer> {
     if (!this.#topics.isCurrent()) await this.#refresh()
     if (this.#topics.isCurrent()) return this.#placer(refs, access)
@@ -125,6 +129,7 @@ export class Router {
   ): Promise<Placer> {
     const names = new Map<string, string>()
     const fenced = new Set<string>()
+    if (access === 'writes') await this.#standIns.learn(refs)
     if (isFenced !== undefined || this.#unborn.names.size > 0) {
       for (const ref of refs) {
         const topic = this.topicOf(ref)
@@ -139,6 +144,7 @@ export class Router {
       const topic = this.topicOf(ref)
       if (topic?.[access] === 'log') return { to: 'log', topic }
       const name = topic?.name ?? names.get(keyOf(ref)) ?? ref.name
+      if (!topic && access === 'writes' && this.#standIns.has(ref)) return { to: 'denied', name }
       const isUnborn = !topic && this.#unborn.names.has(name)
       if (isUnborn || topic?.[access] === 'held') return { to: 'held', name }
       return fenced.has(keyOf(ref)) ? { to: 'unsure', name } : { to: 'kafka', topic }

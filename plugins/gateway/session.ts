@@ -9,7 +9,7 @@ import {
 } from '../../schemas/kafka/codec.ts'
 import { sizePrefix } from '../../schemas/kafka/frames.ts'
 import { Login } from './login.ts'
-import { type Right, Rights, type RightsPolicy } from './rights.ts'
+import { type Ask, type Right, Rights, type RightsPolicy } from './rights.ts'
 import type { Channel } from './service.ts'
 
 const PREFIX_BYTES = 4
@@ -74,14 +74,17 @@ export class Session {
   }
 
   /** Those of these topics on which Kafka gives this client the right. */
-  vouch(
-    { correlationId, clientId }: RequestHeader,
-    topics: readonly string[],
-    right: Right,
-  ): Promise<Set<string>> {
-    return this.#rights.among(topics, right, (api, apiVersion, body) =>
-      this.ask(api, { apiVersion, correlationId, clientId }, body),
-    )
+  vouch(header: RequestHeader, topics: readonly string[], right: Right): Promise<Set<string>> {
+    return this.#rights.among(topics, right, this.#askLike(header))
+  }
+
+  /** Whether Kafka lets this client write under the transactional id. */
+  vouchForId(header: RequestHeader, id: string, topic: string): Promise<boolean> {
+    return this.#rights.mayUseId(id, topic, this.#askLike(header))
+  }
+
+  #askLike({ correlationId, clientId }: RequestHeader): Ask {
+    return (api, apiVersion, body) => this.ask(api, { apiVersion, correlationId, clientId }, body)
   }
 }
 

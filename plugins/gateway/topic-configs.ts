@@ -97,9 +97,3 @@ export function changesBetween(
   const keys = Object.keys({ ...before, ...after }).filter((key) => before[key] !== after[key])
   return Object.fromEntries(keys.map((key) => [key, after[key] ?? null]))
 }
-
-export function assertNotCompacted(cleanupPolicy: string | null | undefined): void {
-  if (!itemsOf(cleanupPolicy?.toLowerCase()).includes('compact')) return
-  const message = 'A diskless topic cannot be compacted. Set cleanup.policy=delete.'
-  throw new IcebridgeError('invalid', message)
-}

@@ -58,11 +58,13 @@ export function logOrigin(log: Log): Origin {
         partition,
         offset,
         maxBytes: PARTITION_BYTES,
+        isolation: 'committed' as const,
       }))
       if (waitMs > 0) await log.waitForData(reads, waitMs, signal)
       const fetched = await log.fetch(reads, FETCH_BYTES)
-      return fetched.map(({ errorCode, records }) => ({
+      return fetched.map(({ errorCode, records, aborted }) => ({
         errorCode,
+        aborted,
         batches: records.flatMap(splitBatches),
       }))
     },

@@ -7,6 +7,7 @@ import {
   DeleteRecords,
   DeleteTopics,
   DescribeConfigs,
+  DescribeProducers,
   IncrementalAlterConfigs,
   OffsetForLeaderEpoch,
 } from '../../schemas/kafka/codec.ts'
@@ -58,6 +59,10 @@ export const REQUESTS = {
   },
   async delete(wire, name) {
     return only((await wire.call(DeleteTopics, 5, { topicNames: [name], timeoutMs })).responses)
+  },
+  async describeProducers(wire, name) {
+    const topics = [{ name, partitionIndexes: [0] }]
+    return only(only((await wire.call(DescribeProducers, 0, { topics })).topics).partitions)
   },
   async joinTransaction(wire, name) {
     const { resultsByTopicV3AndBelow } = await wire.call(AddPartitionsToTxn, 3, {

@@ -26,12 +26,14 @@ const OPERATIONS = {
   All: 2,
   Read: 3,
   Write: 4,
+  Create: 5,
   Delete: 6,
+  Alter: 7,
   Describe: 8,
   DescribeConfigs: 10,
   AlterConfigs: 11,
 }
-const [TOPIC, GROUP] = [2, 3]
+const [TOPIC, GROUP, TRANSACTIONAL_ID] = [2, 3, 5]
 const [LITERAL, PREFIXED] = [3, 4]
 const [DENY, ALLOW] = [2, 3]
 
@@ -55,9 +57,10 @@ export function tokenFor(sub: string): string {
 export interface Acl {
   readonly user: string
   readonly operation: keyof typeof OPERATIONS
-  /** A name, `*`, or a prefix that ends in a dot. */
+  /** A name, `*`, or a prefix that ends in a dot or an underscore. */
   readonly on: string
   readonly isGroup?: boolean
+  readonly isTransactionalId?: boolean
   readonly isDenial?: boolean
 }
 
@@ -137,11 +140,12 @@ export async function logIn(wire: Wire, mechanism: Mechanism, handshakeVersion =
   })
 }
 
-function bindingOf({ user, operation, on, isGroup, isDenial }: Acl) {
+function bindingOf({ user, operation, on, isGroup, isTransactionalId, isDenial }: Acl) {
+  const kind = isGroup ? GROUP : TOPIC
   return {
-    resourceType: isGroup ? GROUP : TOPIC,
+    resourceType: isTransactionalId ? TRANSACTIONAL_ID : kind,
     resourceName: on,
-    resourcePatternType: on.endsWith('.') ? PREFIXED : LITERAL,
+    resourcePatternType: /[._]$/.test(on) ? PREFIXED : LITERAL,
     principal: `User:${user}`,
     host: '*',
     operation: OPERATIONS[operation],

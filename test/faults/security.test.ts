@@ -16,6 +16,7 @@ import parquet from '../../plugins/parquet/plugin.ts'
 import storage from '../../plugins/storage/plugin.ts'
 import topicsPlugin from '../../plugins/topics/plugin.ts'
 import { HOLDING, Topics } from '../../plugins/topics/service.ts'
+import transactions from '../../plugins/transactions/plugin.ts'
 import { Database } from '../../runtime/services.ts'
 import {
   Fetch,
@@ -55,7 +56,17 @@ import {
   tokenFor,
 } from './security-rig.ts'
 
-const PLUGINS = [topicsPlugin, storage, offsetMap, formats, parquet, diskless, classic, gateway]
+const PLUGINS = [
+  topicsPlugin,
+  storage,
+  offsetMap,
+  formats,
+  parquet,
+  diskless,
+  classic,
+  transactions,
+  gateway,
+]
 const DENIED = ErrorCode.TOPIC_AUTHORIZATION_FAILED
 const SCRAM_MODULE = 'org.apache.kafka.common.security.scram.ScramLoginModule required'
 
@@ -233,7 +244,7 @@ describe.skipIf(lacks('kafka', 'python'))('on a secured cluster', () => {
   describe('a right', () => {
     test.for([
       ['Describe', ['listOffsets', 'endOfEpoch']],
-      ['Read', ['fetch', 'listOffsets', 'endOfEpoch']],
+      ['Read', ['fetch', 'listOffsets', 'endOfEpoch', 'describeProducers']],
       ['Write', ['produce', 'listOffsets', 'endOfEpoch']],
       ['Delete', ['listOffsets', 'endOfEpoch', 'trim', 'delete']],
       ['AlterConfigs', ['describeConfigs', 'migrate', 'changeOurs', 'replaceConfigs']],

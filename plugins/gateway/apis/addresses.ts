@@ -2,6 +2,7 @@
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import {
   DescribeCluster,
+  DescribeTopicPartitions,
   FindCoordinator,
   Metadata,
   type MetadataResponseTopic,
@@ -49,7 +50,15 @@ function idOf(node: Node): number {
 }
 
 export const metadata = handler(Metadata, { min: 0, max: 13 }, async (call) => {
-  const response = await call.forward()
+  const { body, header } = call
+  const { standIns } = call.gateway
+  const allowAutoTopicCreation =
+    body.allowAutoTopicCreation && !body.topics?.some((one) => standIns.has(one))
+  const response = await call.forward({ ...body, allowAutoTopicCreation })
+  // A subscription by pattern must not match a stand-in.
+  if (body.topics === null || (header.apiVersion === 0 && body.topics.length === 0)) {
+    response.topics = response.topics.filter((one) => !standIns.has(one))
+  }
   // The last broker says this as it stops. librdkafka would forget every address, and never return.
   if (response.brokers.length === 0)
     throw new IcebridgeError('unavailable', 'Kafka has no live broker.')
@@ -70,6 +79,16 @@ export const metadata = handler(Metadata, { min: 0, max: 13 }, async (call) => {
   const spare = directions.spareFor(brokerIds)
   return { ...response, brokers: spare === undefined ? brokers : [...brokers, spare] }
 })
+
+export const describeTopicPartitions = handler(
+  DescribeTopicPartitions,
+  { min: 0, max: 0 },
+  async (call) => {
+    const response = await call.forward()
+    if (call.body.topics.length > 0) return response
+    return { ...response, topics: response.topics.filter((one) => !call.gateway.standIns.has(one)) }
+  },
+)
 
 /** Any broker's port serves a diskless partition, so it stays available while its shell is not. */
 export function lendLeaders(shell: MetadataResponseTopic, brokerIds: readonly number[]): void {

@@ -7,9 +7,9 @@ import {
 } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
 import { type Call, handler } from '../handler.ts'
+import { RESERVED } from '../stand-ins.ts'
 import {
   applyEdits,
-  assertNotCompacted,
   changesBetween,
   DISKLESS_KEY,
   type Edit,
@@ -42,12 +42,13 @@ export const incrementalAlterConfigs = handler(
 )
 
 async function alter(call: AlterCall, mode: Mode): Promise<AlterConfigsResponse> {
-  const { router, inFlight } = call.gateway
+  const { router, inFlight, standIns } = call.gateway
   const refsOf = (resources: readonly Resource[]): { name: string }[] =>
     resources.filter(isTopic).map(({ resourceName }) => ({ name: resourceName }))
   const place = await router.locate(refsOf(call.body.resources), 'reads')
   const isKafkas = (resource: Resource): boolean => {
     if (!isTopic(resource)) return true
+    if (standIns.has({ name: resource.resourceName })) return false
     const { to, topic } = place({ name: resource.resourceName })
     return to === 'kafka' && topic === undefined && !resource.configs.some(isSwitch)
   }
@@ -84,6 +85,7 @@ async function alterTopic(call: AlterCall, resource: Resource, mode: Mode): Prom
   if (verdict.errorCode !== ErrorCode.NONE) return verdict
 
   const ref = { name: resource.resourceName }
+  if (call.gateway.standIns.has(ref)) return RESERVED
   const { to, topic } = (await call.settle([ref], 'reads', 'checked by Kafka'))(ref)
   if (to !== 'kafka' && to !== 'log') {
     throw new IcebridgeError('unavailable', `${ref.name} is changing. Try again.`)
@@ -98,7 +100,6 @@ async function alterTopic(call: AlterCall, resource: Resource, mode: Mode): Prom
     ([key]) => mode === 'edit' || Object.hasOwn(declared, key),
   )
   const after = applyEdits(Object.fromEntries(kept), topic.defaults, resource.configs)
-  if (isDiskless) assertNotCompacted(after['cleanup.policy'] ?? topic.defaults['cleanup.policy'])
   await topics.check(topic.name, after)
   if (validateOnly) return verdict
 

@@ -12,9 +12,9 @@ import {
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
 import type { Intent } from '../creations.ts'
 import { type Call, type Gateway, handler } from '../handler.ts'
+import { RESERVED } from '../stand-ins.ts'
 import {
   applyEdits,
-  assertNotCompacted,
   type Edit,
   isSwitch,
   kafkasOwn,
@@ -39,7 +39,8 @@ export const createTopics = handler(CreateTopics, { min: 2, max: 7 }, async (cal
   const diskless: Wanted[] = []
   const results: Draft<Result>[] = []
   for (const wanted of body.topics) {
-    if (mayWantDiskless(wanted)) diskless.push(wanted)
+    if (gateway.standIns.has(wanted)) results.push({ name: wanted.name, ...RESERVED })
+    else if (mayWantDiskless(wanted)) diskless.push(wanted)
     else classic.push({ ...wanted, configs: wanted.configs.filter((edit) => !isSwitch(edit)) })
   }
   const response = await askKafka(call, classic, body.validateOnly)
@@ -88,8 +89,6 @@ async function createDiskless(call: CreateCall, wanted: Wanted): Promise<Result>
   // Throws for a wish that cannot be read.
   wantsDiskless(wanted.configs)
   const settings = applyEdits({}, {}, wanted.configs)
-  const inherited = verdict.configs?.find(({ name }) => name === 'cleanup.policy')?.value
-  assertNotCompacted(settings['cleanup.policy'] ?? inherited)
   await topics.check(wanted.name, settings)
   // The trial's configs are the ones to show, since they lack the fence.
   const configs = [...(verdict.configs ?? []), ...ownEntries(topics.declared(), settings, true)]

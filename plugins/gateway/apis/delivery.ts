@@ -9,11 +9,12 @@ import type {
   ProduceResponseTopicProduceResponse,
 } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode, isRetriable } from '../../../schemas/kafka/error-codes.ts'
-import type { Writer } from '../../diskless/service.ts'
+import type { Appended, Writer } from '../../diskless/service.ts'
 import type { Topic } from '../../topics/service.ts'
 import type { Call } from '../handler.ts'
 import { keyOf, type Placer, type TopicRef, TRY_AGAIN } from '../router.ts'
 import { DENIED, type Failure } from './failure.ts'
+import { Permits } from './permits.ts'
 
 export type ProduceCall = Call<ProduceRequest, ProduceResponse>
 type Batches = ProduceRequestTopicProduceData
@@ -25,18 +26,36 @@ interface Sent<T = Topic | undefined> {
   readonly topic: T
 }
 
+/** A permit goes stale only if one of the producer's transactions ends meanwhile. */
+const MAX_PERMIT_TRIES = 4
+const BAD_ACKS: Failure = { errorCode: ErrorCode.INVALID_REQUIRED_ACKS, errorMessage: null }
+const MOVING: Failure = {
+  errorCode: TRY_AGAIN,
+  errorMessage: 'The topic is changing its storage. Try again.',
+}
+const UNANSWERED: Appended = {
+  errorCode: TRY_AGAIN,
+  baseOffset: -1n,
+  logAppendTimeMs: -1n,
+  logStart: -1n,
+}
+
 export class Delivery {
   readonly deadlineMs: number
+  /** Only a request with a transactional batch has them. */
+  readonly permits: Permits | undefined
   /** What has yet to be sent, or has to be sent again. */
   refs: Batches[]
   throttleMs = 0
   nodeEndpoints: ProduceResponseNodeEndpoint[] = []
   readonly #call: ProduceCall
   readonly #outcomes = new Map<string, { ref: TopicRef; partitions: Outcome[] }>()
+  #appends = 0
 
   constructor(call: ProduceCall) {
     this.#call = call
     this.refs = call.body.topicData
+    this.permits = Permits.of(call)
     this.deadlineMs = performance.now() + call.gateway.settings['gateway.hold.max.ms']
   }
 
@@ -46,7 +65,8 @@ export class Delivery {
     const toLog: Sent<Topic>[] = []
     for (const batches of this.refs) {
       const { to, topic } = place(batches)
-      if (to === 'kafka') toKafka.push({ batches, topic })
+      if (this.permits?.refusal) this.#fail(batches, this.permits.refusal)
+      else if (to === 'kafka') toKafka.push({ batches, topic })
       else if (to === 'log') toLog.push({ batches, topic })
       else if (to === 'denied') this.#fail(batches, DENIED)
       else this.#postpone(batches)
@@ -96,31 +116,50 @@ export class Delivery {
 
   async #append(sent: readonly Sent<Topic>[], writer: Writer): Promise<void> {
     if (sent.length === 0) return
-    const refusal = refusalOf(this.#call.body)
-    if (refusal !== undefined) {
-      for (const { batches } of sent) this.#fail(batches, refusal)
+    const { body, header } = this.#call
+    if (body.acks < -1 || body.acks > 1) {
+      for (const { batches } of sent) this.#fail(batches, BAD_ACKS)
       return
     }
-    const produceVersion = this.#call.header.apiVersion
+    const admitted = this.permits ? sent.map((one) => this.#withoutRefused(one)) : sent
     const appended = await writer.append(
-      sent.flatMap(({ batches, topic }) =>
+      admitted.flatMap(({ batches, topic }) =>
         batches.partitionData.map(({ index, records }) => ({
           topic,
           partition: index,
           records,
-          produceVersion,
+          produceVersion: header.apiVersion,
+          ...this.permits?.verdictFor({ topicId: topic.id, partition: index }),
         })),
       ),
     )
+    const hasTries = ++this.#appends < MAX_PERMIT_TRIES
     let next = 0
-    for (const one of sent) {
-      const outcomes = one.batches.partitionData.map(({ index }): Outcome => {
-        const { logStart, ...outcome } = appended[next++] ?? { errorCode: TRY_AGAIN, logStart: -1n }
-        return { index, logStartOffset: logStart, ...outcome }
-      })
+    for (const one of admitted) {
+      const outcomes: Outcome[] = []
+      const unpermitted: Batches['partitionData'] = []
+      for (const data of one.batches.partitionData) {
+        const { logStart, needsPermit, ...outcome } = appended[next++] ?? UNANSWERED
+        const key = { topicId: one.topic.id, partition: data.index }
+        if (needsPermit && hasTries && this.permits?.mayRenew(key)) unpermitted.push(data)
+        else outcomes.push({ index: data.index, logStartOffset: logStart, ...outcome })
+      }
+      if (unpermitted.length > 0) this.refs.push({ ...one.batches, partitionData: unpermitted })
       if (outcomes.some(mayPassLater)) await this.#review(one, outcomes, mayPassLater)
       else this.#record(one.batches, outcomes)
     }
+  }
+
+  #withoutRefused({ batches, topic }: Sent<Topic>): Sent<Topic> {
+    const partitionData = batches.partitionData.filter((data) => {
+      const verdict = this.permits?.verdictFor({ topicId: topic.id, partition: data.index })
+      if (verdict === undefined || !('errorCode' in verdict)) return true
+      const refused = { ...batches, partitionData: [data] }
+      if (isRetriable(verdict.errorCode)) this.#postpone(refused, verdict)
+      else this.#fail(refused, verdict)
+      return false
+    })
+    return { batches: { ...batches, partitionData }, topic }
   }
 
   /** Keeps the suspect batches for another try, if their topic has moved since they were sent. */
@@ -143,9 +182,8 @@ export class Delivery {
   }
 
   /** The connection ends after this answer, so that no batch behind these overtakes them. */
-  #postpone(batches: Batches): void {
-    const errorMessage = 'The topic is changing its storage. Try again.'
-    this.#fail(batches, { errorCode: TRY_AGAIN, errorMessage })
+  #postpone(batches: Batches, failure = MOVING): void {
+    this.#fail(batches, failure)
     this.#call.session.retire()
   }
 
@@ -162,14 +200,6 @@ export class Delivery {
     const earlier = this.#outcomes.get(keyOf(ref))?.partitions ?? []
     this.#outcomes.set(keyOf(ref), { ref, partitions: earlier.concat(outcomes) })
   }
-}
-
-function refusalOf({ acks, transactionalId }: ProduceRequest): Failure | undefined {
-  if (acks < -1 || acks > 1)
-    return { errorCode: ErrorCode.INVALID_REQUIRED_ACKS, errorMessage: null }
-  if (transactionalId === null) return undefined
-  const errorMessage = 'A diskless topic takes no transactional writes.'
-  return { errorCode: ErrorCode.INVALID_RECORD, errorMessage }
 }
 
 function isSameRoute(before: Topic | undefined, now: Topic | undefined): boolean {

@@ -9,7 +9,7 @@ import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
 import { type Call, handler } from '../handler.ts'
 import { type Placer, type TopicRef, TRY_AGAIN } from '../router.ts'
 import { readdress } from './addresses.ts'
-import { failedTopic, readLog } from './fetch-log.ts'
+import { failedTopic, isolationOf, readLog } from './fetch-log.ts'
 import { withoutFrozenEpochs } from './replayed-epochs.ts'
 
 type FetchCall = Call<FetchRequest, FetchResponse>
@@ -44,7 +44,8 @@ export const fetch = handler(Fetch, { min: 4, max: 18 }, async (call) => {
     const nowhere = placed.filter(({ to }) => to === 'held' || to === 'unsure')
     const denied = placed.filter(({ to }) => to === 'denied')
 
-    const local = await readLog(call.gateway, inLog, inKafka.length > 0 ? maxBytes >> 1 : maxBytes)
+    const shareBytes = inKafka.length > 0 ? maxBytes >> 1 : maxBytes
+    const local = await readLog(call.gateway, inLog, shareBytes, isolationOf(body))
     const responses = [
       ...local.responses,
       ...nowhere.map(({ request }) => failedTopic(request, TRY_AGAIN)),

@@ -6,6 +6,7 @@ import type { PartitionKey } from '../../offset-map/service.ts'
 import { type Call, handler } from '../handler.ts'
 import type { Right } from '../rights.ts'
 import { type Access, type TopicRef, TRY_AGAIN } from '../router.ts'
+import { isolationOf } from './fetch-log.ts'
 import { withReplayedEnds } from './replayed-epochs.ts'
 
 const UNAVAILABLE: Found = { errorCode: TRY_AGAIN, offset: -1n, timestamp: -1n, leaderEpoch: -1 }
@@ -72,6 +73,7 @@ async function mapInTurn<T, R>(items: readonly T[], map: (item: T) => Promise<R>
 
 export const listOffsets = handler(ListOffsets, { min: 1, max: 11 }, async (call) => {
   const { log } = call.gateway
+  const isolation = isolationOf(call.body)
   const { remote, local } = await divide(call, {
     access: 'reads',
     right: 'describe',
@@ -81,7 +83,7 @@ export const listOffsets = handler(ListOffsets, { min: 1, max: 11 }, async (call
       name,
       partitions: await mapInTurn(partitions, async ({ partitionIndex, timestamp }) => ({
         partitionIndex,
-        ...(await lookup(partitionIndex, (key) => log.listOffset(key, timestamp))),
+        ...(await lookup(partitionIndex, (key) => log.listOffset(key, timestamp, isolation))),
       })),
     }),
   })

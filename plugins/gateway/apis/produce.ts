@@ -7,6 +7,7 @@ import { handler } from '../handler.ts'
 import { perSession } from '../session.ts'
 import { readdress } from './addresses.ts'
 import { Delivery, type ProduceCall } from './delivery.ts'
+import type { Permits } from './permits.ts'
 
 /** One connection's produces. The promises never reject. */
 class Lane {
@@ -15,6 +16,10 @@ class Lane {
   #allDone: Promise<unknown> = Promise.resolve()
   /** The router's ring count when the last request was sent. */
   #routesSeen = -1
+  /** Those of the unanswered transactional requests, oldest first. */
+  readonly #permits = new Set<Permits>()
+  /** How many requests have batches to send again. */
+  #resending = 0
 
   constructor(writer: Writer) {
     this.#writer = writer
@@ -22,19 +27,33 @@ class Lane {
 
   run(call: ProduceCall, delivery: Delivery): Promise<void> {
     const earlierDone = this.#allDone
+    const { permits } = delivery
+    if (permits) this.#permits.add(permits)
     const sent = this.#allSent.then(() => this.#send(call, delivery, earlierDone))
     const done = sent.then(async ({ answered }) => {
       await answered
-      while (delivery.refs.length > 0) {
-        await earlierDone
-        await (await this.#send(call, delivery)).answered
-      }
+      if (delivery.refs.length > 0) await this.#resend(call, delivery, earlierDone)
+      if (permits) this.#permits.delete(permits)
     })
     // Retiring here, not later, keeps the next request from overtaking one that failed.
     const retire = (): void => call.session.retire()
     this.#allSent = sent.catch(retire)
     this.#allDone = done.catch(retire).then(() => earlierDone)
     return done
+  }
+
+  async #resend(
+    call: ProduceCall,
+    delivery: Delivery,
+    earlierDone: Promise<unknown>,
+  ): Promise<void> {
+    this.#resending++
+    await earlierDone
+    while (delivery.refs.length > 0) {
+      delivery.permits?.renew()
+      await (await this.#send(call, delivery)).answered
+    }
+    this.#resending--
   }
 
   /** Resolves once the batches have their places in the broker's and the log's queues. */
@@ -44,17 +63,22 @@ class Lane {
     earlierDone?: Promise<unknown>,
   ): Promise<{ answered: Promise<void> }> {
     const { router, log } = gateway
-    const { refs, deadlineMs } = delivery
+    const { refs, deadlineMs, permits } = delivery
+    const rights = guard(refs, 'write')
+    const check = permits?.guard(refs, rights) ?? rights
+    const isBehindResend = (): boolean => earlierDone !== undefined && this.#resending > 0
     // With acks=0 a client may leave at once. Any other will send an unanswered batch again.
     const signal = body.acks === 0 ? session.retired : session.signal
     for (;;) {
       const routes = router.changes.rings
       // Earlier requests may have to be sent again along the new route, and they go first.
-      if (routes !== this.#routesSeen) await earlierDone
-      const place = await router.settle(refs, 'writes', deadlineMs, signal, guard(refs, 'write'))
+      if (routes !== this.#routesSeen || isBehindResend()) await earlierDone
+      permits?.inherit(this.#permits)
+      const place = await router.settle(refs, 'writes', deadlineMs, signal, check)
+      if (permits) await permits.obtain(refs, place)
       if (refs.some((ref) => place(ref).to === 'log')) await log.room()
       if (signal.aborted) throw new IcebridgeError('unavailable', 'The connection is closing.')
-      if (routes !== router.changes.rings) continue
+      if (routes !== router.changes.rings || isBehindResend()) continue
       if (earlierDone !== undefined) this.#routesSeen = routes
       return { answered: delivery.send(place, this.#writer) }
     }

@@ -1,60 +1,10 @@
-// Transactions and share groups: Kafka would serve them from the shell, so diskless topics refuse.
-import {
-  AddPartitionsToTxn,
-  type AddPartitionsToTxnRequestAddPartitionsToTxnTopic,
-  type AddPartitionsToTxnResponseAddPartitionsToTxnTopicResult,
-  ShareAcknowledge,
-  ShareFetch,
-} from '../../../schemas/kafka/codec.ts'
+// Share groups: Kafka would serve them from the shell, so diskless topics refuse.
+import { ShareAcknowledge, ShareFetch } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
 import { handler } from '../handler.ts'
-import type { Placer } from '../router.ts'
 import { perSession } from '../session.ts'
 import { readdress } from './addresses.ts'
 import { DENIED, type Failure } from './failure.ts'
-
-const TRANSACTION_ERRORS = {
-  kafka: ErrorCode.OPERATION_NOT_ATTEMPTED,
-  log: ErrorCode.INVALID_REQUEST,
-  held: ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
-  unsure: ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
-  denied: ErrorCode.TOPIC_AUTHORIZATION_FAILED,
-}
-const NO_PRODUCER = -1n
-
-function refuseTransaction(
-  topics: readonly AddPartitionsToTxnRequestAddPartitionsToTxnTopic[],
-  place: Placer,
-): AddPartitionsToTxnResponseAddPartitionsToTxnTopicResult[] {
-  return topics.map((topic) => ({
-    name: topic.name,
-    resultsByPartition: topic.partitions.map((partitionIndex) => ({
-      partitionIndex,
-      partitionErrorCode: TRANSACTION_ERRORS[place(topic).to],
-    })),
-  }))
-}
-
-export const addPartitionsToTxn = handler(AddPartitionsToTxn, { min: 0, max: 5 }, async (call) => {
-  const { body } = call
-  const topics = [...body.v3AndBelowTopics, ...body.transactions.flatMap((one) => one.topics)]
-  const place = await call.settle(topics, 'writes', 'write')
-  if (topics.every((topic) => place(topic).to === 'kafka')) {
-    return call.gateway.inFlight.track(topics, call.forward())
-  }
-  if (topics.some((topic) => place(topic).to === 'denied')) {
-    // Kafka words the refusal, and cannot add the shell to a transaction of nobody's.
-    const transactions = body.transactions.map((one) => ({ ...one, producerId: NO_PRODUCER }))
-    return call.forward({ ...body, v3AndBelowProducerId: NO_PRODUCER, transactions })
-  }
-  return {
-    resultsByTopicV3AndBelow: refuseTransaction(body.v3AndBelowTopics, place),
-    resultsByTransaction: body.transactions.map((transaction) => ({
-      transactionalId: transaction.transactionalId,
-      topicResults: refuseTransaction(transaction.topics, place),
-    })),
-  }
-})
 
 /** The topics that Kafka keeps in a client's share session, and that later requests leave out. */
 const sharedTopicsOf = perSession<Set<string>>()

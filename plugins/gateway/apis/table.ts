@@ -15,17 +15,19 @@ import { evict } from '../exit.ts'
 import type { Answer, Gateway, Handler } from '../handler.ts'
 import type { Session } from '../session.ts'
 import { namesMember } from '../witness/members.ts'
-import { describeCluster, findCoordinator, metadata } from './addresses.ts'
+import { addPartitionsToTxn } from './add-partitions.ts'
+import { describeCluster, describeTopicPartitions, findCoordinator, metadata } from './addresses.ts'
 import { alterConfigs, incrementalAlterConfigs } from './alter-configs.ts'
 import { createTopics } from './create-topics.ts'
 import { describeConfigs } from './describe-configs.ts'
 import { fetch } from './fetch.ts'
 import { deleteRecords, listOffsets, offsetForLeaderEpoch } from './offsets.ts'
 import { produce } from './produce.ts'
-import { addPartitionsToTxn, shareAcknowledge, shareFetch } from './refusals.ts'
+import { shareAcknowledge, shareFetch } from './refusals.ts'
 import { offsetCommit, txnOffsetCommit } from './replayed-epochs.ts'
 import { relayBareToken, saslAuthenticate, saslHandshake } from './sasl.ts'
 import { createPartitions, deleteTopics } from './topic-changes.ts'
+import { describeProducers, describeTransactions, endTxn, writeTxnMarkers } from './transactions.ts'
 
 const apiVersions: Handler = {
   api: ApiVersions,
@@ -55,6 +57,7 @@ export const OWN_HANDLERS: readonly Handler[] = [
   metadata,
   findCoordinator,
   describeCluster,
+  describeTopicPartitions,
   createTopics,
   createPartitions,
   deleteTopics,
@@ -62,6 +65,10 @@ export const OWN_HANDLERS: readonly Handler[] = [
   alterConfigs,
   incrementalAlterConfigs,
   addPartitionsToTxn,
+  endTxn,
+  writeTxnMarkers,
+  describeProducers,
+  describeTransactions,
   shareFetch,
   shareAcknowledge,
 ]

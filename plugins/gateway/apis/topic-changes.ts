@@ -3,6 +3,7 @@ import { CreatePartitions, DeleteTopics } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
 import type { Topic } from '../../topics/service.ts'
 import { type Gateway, handler } from '../handler.ts'
+import { RESERVED } from '../stand-ins.ts'
 import { assertSteady, type Failure, failureOf } from './failure.ts'
 
 /** A client may ask Kafka not to wait at all, and a trial would then only time out. */
@@ -36,11 +37,11 @@ export const createPartitions = handler(CreatePartitions, { min: 0, max: 3 }, as
     try {
       const topic = gateway.topics.byName(name)
       if (topic !== undefined) assertSteady(gateway.topics, topic)
-      return true
+      if (gateway.standIns.has({ name })) refusals.set(name, RESERVED)
     } catch (error) {
       refusals.set(name, failureOf(error))
-      return false
     }
+    return !refusals.has(name)
   })
   const changed = call.forward({ ...body, topics }).then(async (response) => {
     for (const { name, errorCode } of body.validateOnly ? [] : response.results) {
@@ -74,10 +75,18 @@ export const deleteTopics = handler(DeleteTopics, { min: 1, max: 6 }, async (cal
   await gateway.router.locate(refs, 'writes')
   // Looked up first, since the name may belong to a new topic by the time Kafka answers.
   const doomed = refs.flatMap((ref) => gateway.router.topicOf(ref) ?? [])
-  const response = await call.forward()
+  const response = await call.forward({
+    ...body,
+    topicNames: body.topicNames.filter((name) => !gateway.standIns.has({ name })),
+    topics: body.topics.filter((ref) => !gateway.standIns.has(ref)),
+  })
   for (const { name, topicId, errorCode } of response.responses) {
     const topic = doomed.find((one) => one.id === topicId || one.name === name)
     if (topic !== undefined && errorCode === ErrorCode.NONE) await forget(gateway, topic)
   }
-  return response
+  const refused = refs.filter((ref) => gateway.standIns.has(ref))
+  return {
+    ...response,
+    responses: [...response.responses, ...refused.map((ref) => ({ ...ref, ...RESERVED }))],
+  }
 })

@@ -1,5 +1,6 @@
 // Creating, growing, configuring and deleting diskless topics with Kafka's admin calls.
 import { beforeAll, describe, expect, test } from 'vitest'
+import { probe } from '../../../plugins/migration/fence.ts'
 import {
   AlterConfigs,
   CreateTopics,
@@ -8,6 +9,7 @@ import {
   IncrementalAlterConfigs,
 } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
+import { encodeRecords } from '../../../schemas/kafka/records.ts'
 import { eventually } from '../../support/eventually.ts'
 import { administer, createTopic, endOffsets, kafkaTool, startKafka } from '../../support/kafka.ts'
 import { lacks } from '../../support/needs.ts'
@@ -70,7 +72,6 @@ describe.skipIf(lacks('kafka'))('administering through the gateway', () => {
   })
 
   test.each<[Texts, RegExp]>([
-    [{ 'cleanup.policy': 'delete,compact' }, /cannot be compacted/],
     [{ 'iceberg.mode': 'sideways' }, /iceberg\.mode/],
     [{ 'no.such.setting': '1', 'iceberg.mode': 'sideways' }, /Unknown topic config/],
     [{ 'max.message.bytes': 'many' }, /max\.message\.bytes/],
@@ -113,7 +114,7 @@ describe.skipIf(lacks('kafka'))('administering through the gateway', () => {
     await expectSettings(gateway, 'sized', { ...ours, ...retention })
   })
 
-  test('refuses to change where a topic is stored, or to compact a diskless one', async () => {
+  test('refuses to change where a topic is stored', async () => {
     await gateway.create('stays-classic')
     await gateway.create('stays-diskless', DISKLESS_CONFIG)
     const refusals = [
@@ -123,8 +124,21 @@ describe.skipIf(lacks('kafka'))('administering through the gateway', () => {
     ]
     for (const { errorMessage } of refusals) expect(errorMessage).toContain('icebridge migrate')
     expect(await edit('stays-diskless', 'diskless.enable', 'true')).toMatchObject({ errorCode: 0 })
-    const appended = await edit('stays-diskless', 'cleanup.policy', 'compact', 2)
-    expect(appended.errorMessage).toMatch(/cannot be compacted/)
+  })
+
+  test('makes a diskless topic compacted, whose log then wants keys', async () => {
+    const lags = { 'delete.retention.ms': '5000', 'min.compaction.lag.ms': '6000' }
+    await gateway.create('keyed', { ...DISKLESS_CONFIG, ...lags })
+    expect(await edit('keyed', 'cleanup.policy', 'compact', 2)).toMatchObject({ errorCode: 0 })
+    const settings = { ...lags, 'cleanup.policy': 'delete,compact' }
+    await expectSettings(gateway, 'keyed', { ...DISKLESS_CONFIG, ...settings })
+    await expectSettings(broker, 'keyed', { ...settings, 'max.message.bytes': '78' })
+
+    const keyless = encodeRecords([{ timestamp: BigInt(Date.now()), value: Buffer.alloc(100) }])
+    expect((await gateway.produce('keyed', keyless)).errorCode).toBe(ErrorCode.INVALID_RECORD)
+    expect((await gateway.produce('keyed', batchOf('a'))).errorCode).toBe(0)
+    // The shell checks the size first, so its fence can be proved as any other's.
+    expect((await broker.produce('keyed', probe())).errorCode).toBe(ErrorCode.MESSAGE_TOO_LARGE)
   })
 
   test('adds partitions to the log', async () => {

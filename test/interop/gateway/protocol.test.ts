@@ -15,6 +15,7 @@ import {
   OffsetForLeaderEpoch,
   Produce,
   ShareFetch,
+  WriteTxnMarkers,
 } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode, isRetriable } from '../../../schemas/kafka/error-codes.ts'
 import { sizePrefix } from '../../../schemas/kafka/frames.ts'
@@ -161,17 +162,32 @@ describe.skipIf(lacks('kafka'))('the gateway', () => {
     }
   })
 
-  test('refuses transactions and share groups on a diskless topic', async () => {
+  test('lets no broker’s request put a shell into a transaction, or a marker into a shell', async () => {
     const [classic, diskless] = await newPair()
-    const added = await wire.call(AddPartitionsToTxn, 3, {
-      v3AndBelowTransactionalId: 'payments',
-      v3AndBelowTopics: [classic, diskless].map((name) => ({ name, partitions: [0] })),
+    const added = await wire.call(AddPartitionsToTxn, 4, {
+      transactions: [
+        {
+          transactionalId: 'payments',
+          topics: [classic, diskless].map((name) => ({ name, partitions: [0] })),
+        },
+      ],
     })
-    const codes = added.resultsByTopicV3AndBelow.map(
+    const codes = only(added.resultsByTransaction).topicResults.map(
       ({ resultsByPartition }) => only(resultsByPartition).partitionErrorCode,
     )
     expect(codes).toEqual([ErrorCode.OPERATION_NOT_ATTEMPTED, ErrorCode.INVALID_REQUEST])
 
+    const topics = [classic, diskless].map((name) => ({ name, partitionIndexes: [0] }))
+    const aborted = await wire.call(WriteTxnMarkers, 1, { markers: [{ producerId: 7n, topics }] })
+    expect(only(aborted.markers).topics).toMatchObject([
+      { name: classic, partitions: [{ errorCode: 0 }] },
+      { name: diskless, partitions: [{ errorCode: ErrorCode.POLICY_VIOLATION }] },
+    ])
+    expect((await (await openWire(kafka)).latest(diskless)).offset).toBe(0n)
+  })
+
+  test('refuses share groups on a diskless topic', async () => {
+    const [, diskless] = await newPair()
     const { topicId } = await wire.describe(diskless)
     const topics = [{ topicId, partitions: [{ partitionIndex: 0 }] }]
     const shared = await wire.call(ShareFetch, 1, { groupId: 'g', memberId: topicId, topics })

@@ -22,6 +22,7 @@ import {
   type Topic,
   Topics,
 } from '../../../plugins/topics/service.ts'
+import transactions from '../../../plugins/transactions/plugin.ts'
 import { Database } from '../../../runtime/services.ts'
 import type { SettingTexts } from '../../../runtime/settings.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
@@ -42,7 +43,17 @@ import {
   type Wire,
 } from './wire.ts'
 
-const PLUGINS = [topicsPlugin, storage, offsetMap, formats, parquet, diskless, classic, gateway]
+const PLUGINS = [
+  topicsPlugin,
+  storage,
+  offsetMap,
+  formats,
+  parquet,
+  diskless,
+  classic,
+  transactions,
+  gateway,
+]
 const FENCE = { 'max.message.bytes': '78' }
 
 let kafka: LocalKafka

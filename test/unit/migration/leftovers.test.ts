@@ -38,7 +38,8 @@ describe('the frozen epoch', () => {
     const cluster = { generation: () => 1, liveUntilMs: () => Infinity }
     const topics = new TopicsCopy({ changedSince }, cluster)
     await topics.refresh()
-    return { topics, router: new Router(topics, {}, { names: new Set() }) }
+    const standIns = { learn: nothing, has: () => false }
+    return { topics, router: new Router(topics, {}, { names: new Set() }, standIns) }
   }
 
   test('is not committed after a cancel, unless the name has passed on', async () => {
