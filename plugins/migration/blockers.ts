@@ -2,6 +2,7 @@
 import type { Classic } from '../classic/service.ts'
 import type { TopicConfigs, UpstreamTopic } from '../gateway/service.ts'
 import { FENCE_BYTES } from '../topics/service.ts'
+import { topicIdIn } from '../transactions/service.ts'
 import { SIZE_LIMIT } from './fence.ts'
 import { type Finding, refusalOf } from './plan/finding.ts'
 import { transactionalProducers } from './transactions.ts'
@@ -19,8 +20,8 @@ export function topicFindings({ layout, configs }: Survey): Finding[] {
   const findings: Finding[] = []
   const block = (check: string, cause: string, remedy = 'Keep it classic.'): void =>
     void findings.push({ check, blocks: 'mirror', cause, remedy })
-  if (layout.internal || layout.name === REGISTRY_TOPIC) {
-    block('internal', 'Kafka or its Schema Registry keeps its own state in it')
+  if (layout.internal || layout.name === REGISTRY_TOPIC || topicIdIn(layout.name)) {
+    block('internal', 'Kafka, its Schema Registry or Icebridge keeps its own state in it')
     return findings
   }
   if (config['unclean.leader.election.enable']?.toLowerCase() === 'true') {

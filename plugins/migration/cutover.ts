@@ -12,19 +12,15 @@ import {
   type Topic,
   type Within,
 } from '../topics/service.ts'
-import { blockerOf, surveyOf } from './blockers.ts'
 import { liftFence, proveFence } from './fence.ts'
 import type { Entry } from './journal.ts'
-import { driftOf, insist, layoutOf } from './kafka-view.ts'
+import { insist, layoutOf } from './kafka-view.ts'
 import { undoLateFence } from './late-fence.ts'
 import { CHANNEL, type Migrations } from './needs.ts'
-import { checkCutover } from './plan/clients.ts'
-import { refusalOf } from './plan/finding.ts'
-import { transactionRightFindings } from './plan/transaction-findings.ts'
-import { untilItsTurn, untilQuiet } from './quiesce.ts'
-import { fenceAndFindSeals, untilCloseBehind } from './seal-point.ts'
+import { untilQuiet } from './quiesce.ts'
+import { untilReady } from './readiness.ts'
+import { fenceAndFindSeals } from './seal-point.ts'
 import { afterAbort, CUTOVER_WAITING, nextStep, type Step } from './steps.ts'
-import { glanceAtTransactions } from './transactions.ts'
 
 const RETRY_MS = 100
 /** After an abort, the produces that were held get this long to flow before the next attempt. */
@@ -96,29 +92,12 @@ export class Cutover {
   }
 
   async #hold(topic: Topic): Promise<void> {
-    const { classic, topics, cutoverTimeoutMs } = this.#services
     await this.#liftLateFence(topic)
     await this.#refuseIfCalledOff(topic)
-    await untilCloseBehind(this.#services, topic, cutoverTimeoutMs / 4, this.#context.signal)
-    await checkCutover(this.#services.planning, topic, this.#context)
-    const layout = await layoutOf(classic, topic)
-    const survey = await surveyOf(classic, layout)
-    const blocker = blockerOf(survey)
-    if (blocker) throw new IcebridgeError('invalid', blocker)
-    await proveFence(classic, layout, 'lifted')
-    // The size limit has to be on record before the fence takes its place.
-    const drift = driftOf(topics, topic, survey.configs)
-    if (drift) await topics.configure(topic.id, drift.changes, drift.defaults)
-    const hasQuiesced =
-      survey.hasTransactions || (await glanceAtTransactions(classic, topic.name)).length > 0
-    if (hasQuiesced) {
-      const lacks = await transactionRightFindings(classic)
-      if (lacks.length > 0) throw new IcebridgeError('invalid', refusalOf(topic.name, lacks))
-      await untilItsTurn(this.#services, deadline(cutoverTimeoutMs, this.#context.signal))
-    }
+    const { hasTransactions } = await untilReady(this.#services, topic, this.#context)
     await this.#refuseIfCalledOff(topic)
-    const route = hasQuiesced ? QUIESCING : HOLDING
-    await this.#move(topic, route, { heldAtMs: Date.now(), hasQuiesced })
+    const route = hasTransactions ? QUIESCING : HOLDING
+    await this.#move(topic, route, { heldAtMs: Date.now(), hasQuiesced: hasTransactions })
   }
 
   /** New transactions wait from here on, so this shares its deadline with the hold. */

@@ -1,5 +1,4 @@
 // Asks Kafka which transactions stand between a topic and its cutover.
-import { randomUUID } from 'node:crypto'
 import { unlessAborted } from '../../runtime/waiting.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
 import {
@@ -101,11 +100,4 @@ export async function checkQuiet(classic: Classic, layout: UpstreamTopic): Promi
     `Producer ${open.producerId} has a transaction open at offset ${open.currentTxnStartOffset} of ` +
       `partition ${open.partition}, which no coordinator lists. If it hangs, abort it with kafka-transactions.sh.`,
   )
-}
-
-/** Kafka silently lists only the ids that one may describe, so this asks for one that nobody has. */
-export async function seesAllTransactions(kafka: KafkaClient): Promise<boolean> {
-  const request = { transactionalIds: [randomUUID()] }
-  const { transactionStates } = await kafka.call(DescribeTransactions, request)
-  return transactionStates[0]?.errorCode !== ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED
 }

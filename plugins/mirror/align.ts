@@ -11,7 +11,7 @@ import { kafkaOffsets } from './kafka-offsets.ts'
 import type { Needs } from './needs.ts'
 import { resumeOffset } from './resume.ts'
 import { sameLayout } from './service.ts'
-import { settingsOf } from './settings.ts'
+import { settingsOf, tableModeOf } from './settings.ts'
 
 const REMEDIES = {
   ask:
@@ -49,7 +49,8 @@ export async function align(
   }
   // All partitions take their first offsets in one commit, so that any later jump is a loss.
   const isNew = bounds.every(({ highWatermark }) => highWatermark === 0n)
-  const maySkip = isNew || settingsOf(topic)['mirror.accept.gaps']
+  // The log would have dropped those records too, so only a table can miss them.
+  const maySkip = isNew || tableModeOf(topic) === 'none' || settingsOf(topic)['mirror.accept.gaps']
   if (isNew) await watch.begin()
   const jumps: Copy[] = []
   for (const [partition, kafkaStart] of starts.entries()) {
@@ -80,7 +81,7 @@ async function truncate(
   if (!sameLayout(layout, (await classic.describeTopics([layout.name]))[0])) {
     throw new IcebridgeError('unavailable', 'The leaders kept moving.')
   }
-  const hasCopyTable = topic.settings['iceberg.mode']?.trim().toLowerCase() === 'copy'
+  const hasCopyTable = tableModeOf(topic) === 'copy'
   const outcome = await offsets.truncate({
     topic,
     lease,

@@ -30,6 +30,10 @@ export function settingsOf(topic: Pick<Topic, 'settings'>): ValuesOf<typeof topi
   return parseSettings(topicSettings, topic.settings)
 }
 
+export function tableModeOf({ settings }: Pick<Topic, 'settings'>): string {
+  return settings['iceberg.mode']?.trim().toLowerCase() ?? 'shared'
+}
+
 /** Infinite where nothing limits the mirror. */
 export function bytesPerSecondOf(topic: Pick<Topic, 'settings' | 'writes'>): number {
   const rate = settingsOf(topic)['mirror.bytes.per.second']

@@ -6,7 +6,7 @@ import type { Tenure } from './align.ts'
 import type { MissedCleaning } from './cleaner-watch.ts'
 import { kafkaOffsets } from './kafka-offsets.ts'
 import type { Needs } from './needs.ts'
-import { settingsOf } from './settings.ts'
+import { settingsOf, tableModeOf } from './settings.ts'
 
 const REMEDIES = {
   slow:
@@ -30,7 +30,7 @@ export async function startOver(
   const stop = (remedy: keyof typeof REMEDIES): Error =>
     new IcebridgeError('invalid', `${message} ${REMEDIES[remedy]}`)
   if (watch.isHopeless()) throw stop('slow')
-  const mode = topic.settings['iceberg.mode']?.trim().toLowerCase() ?? 'shared'
+  const mode = tableModeOf(topic)
   const starts = await kafkaOffsets(classic, layout, 'start')
   // A shared table loses what the cleaner takes in any case, but outlives the log's retention.
   const mayEmptyTable =

@@ -43,17 +43,17 @@ describe.skipIf(lacks('kafka', 'python'))('a Migration connector', () => {
 
   test('migrates its topics, and fails the task of each that is refused', async () => {
     await createTopic(kafka, 'orders')
-    await createTopic(kafka, 'compacted', { configs: { 'cleanup.policy': 'compact' } })
+    await createTopic(kafka, 'unclean', { configs: { 'unclean.leader.election.enable': 'true' } })
     await createTopic(kafka, '_schemas')
     const producer = await produce(kafka, { client: 'librdkafka', topic: 'orders', count: 50 })
     await declare('listed', {}, 400)
     await declare('listed', {
-      topics: 'orders, compacted, _schemas, absent',
+      topics: 'orders, unclean, _schemas, absent',
       'iceberg.mode': 'none',
       'retention.ms': 86_400_123,
     })
     const { tasks } = await api.shows('listed', 'RUNNING', 'RUNNING', 'FAILED', 'FAILED', 'FAILED')
-    expect(tasks[1].trace).toContain('Cannot migrate compacted: it is compacted')
+    expect(tasks[1].trace).toContain('Cannot migrate unclean: an unclean election')
     expect(tasks[2].trace).toContain('keeps its own state')
     expect(tasks[3].trace).toContain('no topic named absent')
     await reaches('orders', { phase: 'diskless', table: null })

@@ -61,7 +61,9 @@ describe.skipIf(lacks('kafka'))('a run', () => {
   }
 
   test('keeps to its limits through Ctrl-C and kill -9, and a later run takes it over', async () => {
-    await createTopic(kafka, 'a.0-compacted', { configs: { 'cleanup.policy': 'compact' } })
+    await createTopic(kafka, 'a.0-unclean', {
+      configs: { 'unclean.leader.election.enable': 'true' },
+    })
     await createTopic(kafka, 'a-other')
     await fill('a.1', 'a.2', 'a.3', 'a.4')
     const limits = ['--concurrency', '2', '--bandwidth', String(2 * TRICKLE)]
@@ -75,13 +77,13 @@ describe.skipIf(lacks('kafka'))('a run', () => {
     ])
     const slow = `mirroring running ${TRICKLE}`
     await shows({
-      'a.0-compacted': 'classic failed',
+      'a.0-unclean': 'classic failed',
       'a.1': slow,
       'a.2': slow,
       'a.3': 'classic queued',
       'a-other': 'classic',
     })
-    await eventually(() => expect(command.log).toMatch(/a.0-compacted failed.*it is compacted/))
+    await eventually(() => expect(command.log).toMatch(/a.0-unclean failed.*an unclean election/))
     expect(await command.stop('SIGINT')).toBe(1)
     expect(command.log).toContain('The run goes on')
 
@@ -94,7 +96,7 @@ describe.skipIf(lacks('kafka'))('a run', () => {
     await shows({ 'a.1': 'classic', 'a.2': slow, 'a.3': slow, 'a.4': 'classic queued' })
 
     const again = await worker.cli('migrate', '/a\\.[0234].*/', '--bandwidth', '50MB', '--json')
-    expect(again.stderr).toContain('did not migrate 1 of its 4 topics: a.0-compacted.')
+    expect(again.stderr).toContain('did not migrate 1 of its 4 topics: a.0-unclean.')
     expect(again.status).toBe(1)
     const moved = JSON.parse(again.stdout).filter(({ phase }: Status) => phase === 'diskless')
     expect(moved).toMatchObject(Array(3).fill({ offsets: [{ high_watermark: BATCHES }] }))

@@ -162,7 +162,7 @@ async function examine(
     ...quotaFindings(quotas),
   )
   if (hasTransactions) {
-    const lacks = await orUnknown(transactionRightFindings(kafka), signal)
+    const lacks = await orUnknown(transactionRightFindings(kafka, layout), signal)
     more.push(TRANSACTIONS_WARNING)
     more.push(
       ...(lacks instanceof Unknown ? [unchecked('the rights for transactions', lacks)] : lacks),

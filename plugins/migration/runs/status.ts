@@ -1,5 +1,6 @@
 // Shows each topic's part in a run, and has it saved with the topic for `icebridge recover`.
 import type { ClassicTopic } from '../../topics/service.ts'
+import { topicIdIn } from '../../transactions/service.ts'
 import type { Migrations } from '../needs.ts'
 import { isUnderWay, type Member, type Run } from './run.ts'
 
@@ -17,7 +18,7 @@ export async function listClassic(services: Migrations): Promise<ClassicTopic[]>
     fieldsByName(services),
   ])
   return layouts
-    .filter(({ internal }) => !internal)
+    .filter(({ name, internal }) => !internal && topicIdIn(name) === undefined)
     .map(({ name, partitions }) => ({
       name,
       partitions: partitions.length,

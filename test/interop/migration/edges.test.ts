@@ -9,13 +9,7 @@ import { readTopic } from '../../drivers/consumer.ts'
 import { produce } from '../../drivers/producer.ts'
 import { eventually } from '../../support/eventually.ts'
 import { type FaultProxy, startFaultProxy } from '../../support/fault-proxy.ts'
-import {
-  administer,
-  endOffsets,
-  kafkaClient,
-  type LocalKafka,
-  startKafka,
-} from '../../support/kafka.ts'
+import { administer, endOffsets, type LocalKafka, startKafka } from '../../support/kafka.ts'
 import { BRISK, expectLog, migrate, statusOf, untilCompacted } from '../../support/migration.ts'
 import { lacks } from '../../support/needs.ts'
 import { startWorker, type Worker } from '../../support/worker.ts'
@@ -112,23 +106,11 @@ describe.skipIf(lacks('kafka', 'python'))('a migration', () => {
     expect((await readTopic(worker, topic)).map(({ value }) => `${value}`)).toEqual(values)
   })
 
-  test('refuses a compacted topic, and then starts none of the others named', async () => {
+  test('refuses an unsafe topic, and then starts none of the others named', async () => {
     await direct.create('innocent')
-    await direct.create('compacted', { 'cleanup.policy': 'compact,delete' })
-    await expectRefusal(['innocent', 'compacted'], 1, /Cannot migrate compacted: it is compacted/)
+    await direct.create('unclean', { 'unclean.leader.election.enable': 'true' })
+    await expectRefusal(['innocent', 'unclean'], 1, /Cannot migrate unclean: an unclean election/)
     expect((await statusOf(worker, 'innocent')).phase).toBe('classic')
-  })
-
-  test('refuses a topic with a transactional producer', async () => {
-    const topic = 'ledger'
-    await direct.create(topic)
-    const producer = kafkaClient(kafka.bootstrapServers).producer({ transactionalId: topic })
-    await producer.connect()
-    const transaction = await producer.transaction()
-    await transaction.send({ topic, messages: [{ value: 'debit' }] })
-    await transaction.commit()
-    await producer.disconnect()
-    await expectRefusal([topic], 1, /Cannot migrate ledger: it has transactional producers/)
   })
 
   test('refuses an unknown topic', () => expectRefusal(['nope'], 1, /no topic named nope/))
