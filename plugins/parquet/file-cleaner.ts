@@ -80,13 +80,9 @@ function remainder(piece: Piece, { blocks, spans, shares }: Sifted): Piece | und
   })
   return {
     block: { ...piece.block, ...block },
-    spans: standingFor(shrunk.sort(byOffset), spans),
+    spans: standingFor(shrunk, spans),
     weight: (piece.weight * countRows(spans)) / countRows(piece.spans),
     hasRows: true,
     isJoinable: piece.isJoinable,
   }
-}
-
-function byOffset(left: RowSpan, right: RowSpan): number {
-  return Number(left.endOffset - right.endOffset)
 }

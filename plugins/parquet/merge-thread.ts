@@ -48,10 +48,11 @@ const operations = {
     return map
   },
 
-  sift(
+  async sift(
     { block, sieve }: { block: SourceBlock; sieve: Sieve },
     call: ThreadCall,
-  ): { map: KeyMap; sifted: Sifted | undefined } {
+  ): Promise<{ map: KeyMap; sifted: Sifted | undefined }> {
+    await initCompression()
     const sifted = sift(wasmPages, block, sieve)
     call.transfer(sieve.map.memory.slots)
     return { map: sieve.map, sifted }

@@ -65,19 +65,16 @@ export async function clean(services: Compaction, topic: Topic, clock = Date.now
 
   const mapped = cleaner.mapped()
   const isMapped = (span: Span): boolean => span.firstOffset < (mapped.ends[span.partition] ?? 0)
-  const seen = new Set<string>()
+  const done = new Set<string | undefined>()
   for (const { key } of plan.files) {
     if (!isDeepStrictEqual(topics.byId(topic.id), topic)) return
-    seen.add(key)
     await whileInLog(services, key, async (file) => {
-      if (!file.extents.some(isMapped)) return
-      const successor = await cleanFile(services, topic, cleaner, file)
-      if (successor !== undefined) seen.add(successor)
+      if (file.extents.some(isMapped)) done.add(await cleanFile(services, topic, cleaner, file))
     })
   }
-  // Another job may have moved old values into a file that this one has not seen.
+  // A swap may have been refused, or another job may have moved old values into a new file.
   for (const { key } of (await readLog(services, topic)).files) {
-    if (!seen.has(key) && (await offsets.fileExtents(key)).some(isMapped)) return
+    if (!done.has(key) && (await offsets.fileExtents(key)).some(isMapped)) return
   }
   const kept = plan.progress?.horizons.slice(plan.expired.length) ?? []
   await offsets.finishCleaning(topic.id, pass, progressAfter(kept, mapped, policy, clock()))
@@ -99,7 +96,7 @@ async function whileInLog<T>(
   }
 }
 
-/** Returns the key of the file that has taken its place, if any. */
+/** Returns the key of the clean file that the log now has in this place, if any. */
 async function cleanFile(
   { offsets, database }: Compaction,
   topic: Topic,
@@ -107,7 +104,7 @@ async function cleanFile(
   file: MergedFile,
 ): Promise<string | undefined> {
   const left = await cleaner.clean(file)
-  if (left === 'unchanged') return undefined
+  if (left === 'unchanged') return file.key
   const successor = left === 'emptied' ? undefined : left
   if (await offsets.swapCleaned({ topicId: topic.id, replaced: file.extents, successor })) {
     database.notify(CHANGES_CHANNEL, topic.id)
