@@ -1,7 +1,9 @@
 // Ends the transactions whose markers may lie in a gap that a mirror is told to pass. No I/O.
 import { IcebridgeError } from '../../schemas/errors.ts'
-import { encodeRecords } from '../../schemas/kafka/records.ts'
+import { encodeMarker } from '../../schemas/kafka/marker.ts'
 import type { ProducerView } from '../diskless/service.ts'
+
+const ABORT = { isCommit: false, coordinatorEpoch: -1 }
 
 export interface Gap {
   readonly partition: number
@@ -22,17 +24,12 @@ export function abortsInGap(producers: readonly ProducerView[], gap: Gap): Buffe
     throw new IcebridgeError('invalid', message)
   }
   const markers = open.map(({ producerId, producerEpoch }, index) =>
-    encodeRecords(
-      [
-        {
-          offset: from + BigInt(index),
-          timestamp: BigInt(Date.now()),
-          key: Buffer.alloc(4),
-          value: Buffer.alloc(6),
-        },
-      ],
-      { producerId, producerEpoch, leaderEpoch, isTransactional: true, isControl: true },
-    ),
+    encodeMarker(ABORT, BigInt(Date.now()), {
+      baseOffset: from + BigInt(index),
+      leaderEpoch,
+      producerId,
+      producerEpoch,
+    }),
   )
   return Buffer.concat(markers)
 }

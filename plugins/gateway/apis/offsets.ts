@@ -7,6 +7,7 @@ import { type Call, handler } from '../handler.ts'
 import type { Right } from '../rights.ts'
 import { type Access, type TopicRef, TRY_AGAIN } from '../router.ts'
 import { isolationOf } from './fetch-log.ts'
+import { awaitMirrors } from './mirror-wait.ts'
 import { withReplayedEnds } from './replayed-epochs.ts'
 
 const UNAVAILABLE: Found = { errorCode: TRY_AGAIN, offset: -1n, timestamp: -1n, leaderEpoch: -1 }
@@ -115,6 +116,7 @@ export const offsetForLeaderEpoch = handler(
 
 export const deleteRecords = handler(DeleteRecords, { min: 0, max: 2 }, async (call) => {
   const { log, inFlight, router } = call.gateway
+  await awaitMirrors(call.gateway, call.body)
   const { remote, local } = await divide(call, {
     access: 'writes',
     right: 'delete',
