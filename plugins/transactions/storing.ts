@@ -15,6 +15,7 @@ const UNANSWERED = new IcebridgeError('unavailable', 'The store or the database 
 /**
  * Every worker reads every marker, so no worker's death delays one. To spare uploads, the worker
  * that relayed the EndTxn stores them at once, and the rest only if the log lacks them a while later.
+ * An abort may be fencing a producer, so every worker queues it at once, ahead of later writes.
  */
 export class Storing {
   readonly #scope: Scope
@@ -34,24 +35,25 @@ export class Storing {
   ended(producerId: bigint): void {
     if (this.#endedAtMs.size >= MAX_HINTS) this.#endedAtMs.clear()
     this.#endedAtMs.set(producerId, performance.now())
-    for (const drain of this.#tended) this.#storeHinted(drain)
+    for (const drain of this.#tended) this.#storeUrgent(drain)
   }
 
   read(drain: Drain): void {
-    this.#storeHinted(drain)
+    this.#storeUrgent(drain)
     if (this.#tended.has(drain)) return
     this.#tended.add(drain)
     this.#scope.spawn('storing markers', (signal) => this.#standBy(drain, signal))
   }
 
-  #storeHinted(drain: Drain): void {
+  #storeUrgent(drain: Drain): void {
     const sinceMs = performance.now() - HINT_MS
     for (const [partition, { markers }] of drain.backlogs.entries()) {
-      const hinted = markers.findLast(
-        ({ producerId }) => (this.#endedAtMs.get(producerId) ?? -Infinity) > sinceMs,
+      const urgent = markers.findLast(
+        ({ producerId, isCommit }) =>
+          !isCommit || (this.#endedAtMs.get(producerId) ?? -Infinity) > sinceMs,
       )
       // After a failure they are still in the backlog, and so are tried again below.
-      if (hinted) drain.store(partition, hinted.sourceOffset).catch(() => undefined)
+      if (urgent) drain.store(partition, urgent.sourceOffset).catch(() => undefined)
     }
   }
 
