@@ -1,7 +1,8 @@
-// One job: turns a topic's oldest WAL extents into one Parquet file.
+// One job: turns the committed records in a topic's oldest WAL extents into one Parquet file.
 import type { Extent, WalExtent } from '../offset-map/service.ts'
 import type { WrittenFile } from '../parquet/service.ts'
 import type { Topic } from '../topics/service.ts'
+import { abandonsOpenTransactions, committedOnly } from './committed.ts'
 import { blockedBy, isDamage, raiseLoss, readIntact, triage } from './damaged-wal.ts'
 import { CHANGES_CHANNEL, type Compaction } from './needs.ts'
 
@@ -15,7 +16,7 @@ export async function compact(
   walBytes = services.config['compactor.job.bytes'],
 ): Promise<number> {
   const { offsets, log, config } = services
-  const extents = await offsets.walExtents(topic.id, walBytes)
+  const extents = await offsets.walExtents(topic.id, walBytes, abandonsOpenTransactions(topic))
   if (extents.length === 0) return walBytes
   let contents: readonly Buffer[]
   try {
@@ -26,22 +27,21 @@ export async function compact(
     return walBytes
   }
   const taken = await writeFirst(services, topic, extents, contents)
+  if (taken === undefined) return walBytes
   if (taken.length < extents.length) return taken.reduce((sum, { logBytes }) => sum + logBytes, 0)
   return Math.min(config['compactor.job.bytes'], walBytes * 2)
 }
 
-/** Returns the extents that had room in the file. */
+/** Returns the extents that had room in the file, or nothing if the job was overtaken. */
 async function writeFirst(
   services: Compaction,
   topic: Topic,
   extents: readonly WalExtent[],
   contents: readonly Buffer[],
-): Promise<WalExtent[]> {
-  const { parquet, config } = services
-  const read = extents.map(({ partition }, index) => ({
-    partition,
-    batches: contents[index] as Buffer,
-  }))
+): Promise<WalExtent[] | undefined> {
+  const { offsets, parquet, config } = services
+  const read = await committedOnly(offsets, topic, extents, contents)
+  if (read === undefined) return undefined
   const input = await parquet.fitting(read, config['compactor.job.bytes'] * MAX_EXPANSION)
   const taken = extents.slice(0, input.length)
   await publishFile(services, topic, taken, await parquet.write(topic, input))

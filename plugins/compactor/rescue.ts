@@ -1,9 +1,10 @@
-// Copies the records of a topic that cannot be compacted into WAL objects of its own, so that it
-// does not keep alive the objects that it shares with healthy topics.
+// Copies records that cannot be compacted, for a failure or behind an open transaction, into WAL
+// objects of their own, so that they do not keep alive the objects shared with other topics.
 import { randomUUID } from 'node:crypto'
 import type { Scope } from '../../runtime/plugin.ts'
 import { repeat } from '../../runtime/waiting.ts'
 import { encodeWalObject } from '../../schemas/wal/object.ts'
+import type { Backlog } from '../offset-map/service.ts'
 import type { ObjectStore } from '../storage/service.ts'
 import { readIntact } from './damaged-wal.ts'
 import type { Base, Compaction } from './needs.ts'
@@ -22,8 +23,9 @@ type Services = Pick<Base, 'offsets' | 'log'> & { readonly wal: Pick<ObjectStore
 export async function rescueOldest(
   { offsets, log, wal }: Services,
   topicId: string,
+  heldSinceMs?: number,
 ): Promise<number> {
-  const extents = await offsets.unrescuedExtents(topicId, MAX_OBJECT_BYTES)
+  const extents = await offsets.unrescuedExtents(topicId, MAX_OBJECT_BYTES, heldSinceMs)
   if (extents.length === 0) return 0
   const intact = await readIntact(log, extents)
   // These batches have their offsets in place, as a mirror's do.
@@ -47,11 +49,18 @@ export async function rescueOldest(
 }
 
 export function rescue(scope: Scope, { topics, offsets, log, storage, config }: Compaction): void {
-  async function rescueIfFailing(topicId: string): Promise<void> {
-    // A topic that is merely behind has no alarm, and copying would only slow it further.
-    if (!(await topics.alarms(topicId)).some(({ name }) => name === 'compaction')) return
+  async function rescueIfStuck(backlog: Backlog, cutoffMs: number): Promise<void> {
+    const { topicId, stableBytes, walBytes } = backlog
+    const isFailing = (await topics.alarms(topicId)).some(({ name }) => name === 'compaction')
+    // Copying would only slow down a topic that is merely behind.
+    if (!isFailing && stableBytes === walBytes) return
+    const heldSinceMs = isFailing ? undefined : cutoffMs
     for (let count = 0; count < MAX_OBJECTS_PER_TURN && !scope.signal.aborted; count++) {
-      const movedBytes = await rescueOldest({ offsets, log, wal: storage.wal }, topicId)
+      const movedBytes = await rescueOldest(
+        { offsets, log, wal: storage.wal },
+        topicId,
+        heldSinceMs,
+      )
       // What arrives meanwhile waits for the next round, or a busy topic would get tiny objects.
       if (movedBytes < MAX_OBJECT_BYTES / 4) return
     }
@@ -59,11 +68,11 @@ export function rescue(scope: Scope, { topics, offsets, log, storage, config }: 
 
   repeat(scope, 'rescuing records', roundMsOf(config), async () => {
     const cutoffMs = Date.now() - OVERDUE_INTERVALS * config['compactor.interval.ms']
-    for (const { topicId, oldestCommitMs } of await offsets.backlog()) {
-      if (oldestCommitMs > cutoffMs) continue
-      await rescueIfFailing(topicId).catch((error) =>
+    for (const backlog of await offsets.backlog()) {
+      if (backlog.oldestCommitMs > cutoffMs) continue
+      await rescueIfStuck(backlog, cutoffMs).catch((error) =>
         scope.log.warn(
-          { err: error, topicId },
+          { err: error, topicId: backlog.topicId },
           'records could not be copied out of shared objects',
         ),
       )

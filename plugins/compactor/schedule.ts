@@ -3,6 +3,7 @@ import type { Scope } from '../../runtime/plugin.ts'
 import { Bell, repeat } from '../../runtime/waiting.ts'
 import type { Backlog } from '../offset-map/service.ts'
 import type { Topic } from '../topics/service.ts'
+import { abandonsOpenTransactions } from './committed.ts'
 import { MERGE_ALARM, nextMerge } from './merge.ts'
 import { CHANGES_CHANNEL, type Compaction } from './needs.ts'
 
@@ -12,9 +13,20 @@ const MAX_TICK_MS = 1000
 /** A log's start moves with no change of files, and that can allow a merge. */
 const SETTLED_MS = 3_600_000
 
-export function isDue(backlog: Backlog, config: Compaction['config'], nowMs: number): boolean {
-  if (backlog.walBytes >= config['compactor.job.bytes']) return true
-  return nowMs - backlog.oldestCommitMs >= config['compactor.interval.ms'] * WAITING_SHARE
+/** What waits for an open transaction does not count, since a job could not take it. */
+export function isDue(
+  backlog: Backlog,
+  topic: Topic | undefined,
+  config: Compaction['config'],
+  nowMs: number,
+): boolean {
+  const takesAll = topic !== undefined && abandonsOpenTransactions(topic)
+  const oldestMs = takesAll ? backlog.oldestCommitMs : backlog.oldestStableMs
+  if (oldestMs === undefined) return false
+  // No more records come to a mirror that is being cancelled, and its user is waiting.
+  if (topic?.phase === 'classic') return true
+  if (backlog.stableBytes >= config['compactor.job.bytes']) return true
+  return nowMs - oldestMs >= config['compactor.interval.ms'] * WAITING_SHARE
 }
 
 export function schedule(scope: Scope, services: Compaction): void {
@@ -23,10 +35,8 @@ export function schedule(scope: Scope, services: Compaction): void {
   scope.defer(database.listen(CHANGES_CHANNEL, () => swapped.ring()))
   const tickMs = Math.min(MAX_TICK_MS, Math.max(50, config['compactor.interval.ms'] / 10))
   const publishDue = async (signal: AbortSignal): Promise<void> => {
-    // No more records come to a mirror that is being cancelled, and its user is waiting.
-    const due = (await offsets.backlog()).filter(
-      (backlog) =>
-        isDue(backlog, config, Date.now()) || topics.byId(backlog.topicId)?.phase === 'classic',
+    const due = (await offsets.backlog()).filter((backlog) =>
+      isDue(backlog, topics.byId(backlog.topicId), config, Date.now()),
     )
     for (const { topicId } of due.sort((a, b) => a.oldestCommitMs - b.oldestCommitMs)) {
       await queue.publish(`compact-${topicId}`, { topicId }, signal)

@@ -1,6 +1,6 @@
 // Puts the offset map together, and tells other workers when a topic's bounds move.
 import { randomUUID } from 'node:crypto'
-import { readBacklog, readWalExtents } from './backlog.ts'
+import { readBacklog, readUnrescued, readWalExtents } from './backlog.ts'
 import { deleteIdleCounters, readChanges, removeApplied, topicsWithChanges } from './change-log.ts'
 import { beginCleaning, finishCleaning, readCleaningView, swapCleaned } from './cleanings.ts'
 import { commit } from './commit.ts'
@@ -32,6 +32,7 @@ import { expireFromTable, tablesWithExpiredFiles } from './table-retention.ts'
 import { migrations } from './tables.ts'
 import { readAborts, readMarkerCursors, readOpenEpochs, readProducerViews } from './transactions.ts'
 import { truncate } from './truncate.ts'
+import { readUncommitted } from './uncommitted.ts'
 
 /** A hint is a topic id, after the id of the map whose commit it reports, if any. */
 const MOVED_CHANNEL = 'log-moved'
@@ -87,7 +88,9 @@ export async function openOffsetMap(needs: MapNeeds): Promise<OpenOffsetMap> {
     seal: (transaction, topicId, seals) => seal(context, transaction, topicId, seals),
 
     backlog: () => readBacklog(database),
-    walExtents: (topicId, maxBytes) => readWalExtents(database, topicId, maxBytes),
+    walExtents: (topicId, maxBytes, takesUndecided) =>
+      readWalExtents(database, topicId, maxBytes, takesUndecided),
+    uncommittedIn: (topicId, extents) => readUncommitted(database, topicId, extents),
     swap: (topicId, replaced, file, spans) =>
       swap(context, { topicId, replaced, file, spans }).finally(() => witness?.changed(topicId)),
 
@@ -122,8 +125,8 @@ export async function openOffsetMap(needs: MapNeeds): Promise<OpenOffsetMap> {
     discardWal: (topicId, extents) => discardWal(context, topicId, extents),
     dropLog: (topicId, awaitsTable) => dropLog(context, topicId, awaitsTable),
     eraseLog: (topic) => eraseLog(context, topic),
-    unrescuedExtents: (topicId, maxBytes) =>
-      readWalExtents(database, topicId, maxBytes, 'rescued_to'),
+    unrescuedExtents: (topicId, maxBytes, heldSinceMs) =>
+      readUnrescued(database, topicId, maxBytes, heldSinceMs),
     relocate: (rescue) => relocate(context, rescue),
 
     async collectable(graceMs, limit) {

@@ -3,6 +3,7 @@ import { type Lease, service } from '../../runtime/plugin.ts'
 import type { Transaction } from '../../runtime/services.ts'
 import type { BatchHeader } from '../../schemas/kafka/batch.ts'
 import type { Marker, Verdict } from '../../schemas/kafka/marker.ts'
+import type { Uncommitted } from '../../schemas/kafka/uncommitted.ts'
 import type { ByteRange } from '../storage/service.ts'
 import type { Topic } from '../topics/service.ts'
 
@@ -86,6 +87,9 @@ export interface Backlog {
   readonly topicId: string
   readonly walBytes: number
   readonly oldestCommitMs: number
+  /** Of the extents that end before every open transaction of their partitions. */
+  readonly stableBytes: number
+  readonly oldestStableMs: number | undefined
 }
 
 export interface MergeCandidate {
@@ -386,8 +390,19 @@ export interface OffsetMap {
   seal(transaction: Transaction, topicId: string, seals: readonly Seal[]): Promise<void>
 
   backlog(): Promise<Backlog[]>
-  /** The oldest WAL extents: a prefix of each partition, sorted by partition and offset. */
-  walExtents(topicId: string, maxBytes: number): Promise<WalExtent[]>
+  /**
+   * The oldest WAL extents: a prefix of each partition, sorted by partition and offset. Unless
+   * `takesUndecided`, it stops before the extent in which an open transaction begins.
+   */
+  walExtents(topicId: string, maxBytes: number, takesUndecided?: boolean): Promise<WalExtent[]>
+  /**
+   * By partition, the aborted and the open transactions that overlap these extents. Only an open one
+   * lacks its marker's offset. Nothing if an extent has left the WAL, and some may be forgotten.
+   */
+  uncommittedIn(
+    topicId: string,
+    extents: readonly WalExtent[],
+  ): Promise<Map<number, Uncommitted[]> | undefined>
   /**
    * In one transaction, replaces extents by a file's rows and appends to the change log.
    * False, with nothing changed, if another job got there first. Safe to repeat.
@@ -452,8 +467,11 @@ export interface OffsetMap {
   /** Only with no table: drops the whole log, WAL included. `conflict` if the epoch has moved. */
   eraseLog(topic: Pick<Topic, 'id' | 'epoch'>): Promise<void>
 
-  /** As `walExtents`, but only those that `relocate` has not dealt with. */
-  unrescuedExtents(topicId: string, maxBytes: number): Promise<WalExtent[]>
+  /**
+   * The oldest WAL extents that `relocate` has not dealt with. With `heldSinceMs`, only those that
+   * wait for an open transaction, and were committed by then.
+   */
+  unrescuedExtents(topicId: string, maxBytes: number, heldSinceMs?: number): Promise<WalExtent[]>
   /** Points extents at their copies. False, with nothing changed, if one of them is gone. */
   relocate(rescue: Rescue): Promise<boolean>
 

@@ -41,6 +41,7 @@ async function step(context: Context, topic: Topic, isFirst: boolean): Promise<v
   const { migrations, tables } = context.services
   const { topics, journal, offsets } = migrations
   if ((await journal.read(topic.id)).farewell === undefined) {
+    await dropUndecided(context, topic)
     const farewell = await awaitTable(context, topic)
     // At once, as the table may take long, and again just before the topic's own settings go.
     if (isFirst || farewell) await unfence(context, topic)
@@ -61,6 +62,19 @@ async function step(context: Context, topic: Topic, isFirst: boolean): Promise<v
   const alarms = await topics.alarms(topic.id)
   for (const { name } of alarms) await topics.alarm(topic.id, name, undefined)
   await topics.amend(topic, { deleted: true })
+}
+
+/** No marker will be copied any more. A later mirror begins before the open transactions. */
+async function dropUndecided({ services, lease }: Context, topic: Topic): Promise<void> {
+  const { offsets } = services.migrations
+  const bounds = await offsets.bounds(topic.id)
+  if (bounds.every(({ firstOpen }) => firstOpen === undefined)) return
+  if ((await offsets.walExtents(topic.id, 1)).length > 0) return
+  const floors = (await offsets.bounds(topic.id)).map(({ compactedTo }) => compactedTo)
+  const ends = bounds.flatMap(({ firstOpen, leaderEpoch }, partition) =>
+    firstOpen === undefined ? [] : { partition, endOffset: floors[partition] ?? 0n, leaderEpoch },
+  )
+  await offsets.truncate({ topic, lease, ends, floors, takesFiles: false })
 }
 
 /** Nobody watches a classic topic, so this insists until it succeeds or the task stops. */
