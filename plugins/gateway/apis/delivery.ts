@@ -1,24 +1,21 @@
 // The batches of one Produce request: sends each to its place, and keeps those that missed it.
 import type {
-  Draft,
   ProduceRequest,
   ProduceRequestTopicProduceData,
   ProduceResponse,
   ProduceResponseNodeEndpoint,
-  ProduceResponsePartitionProduceResponse,
-  ProduceResponseTopicProduceResponse,
 } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode, isRetriable } from '../../../schemas/kafka/error-codes.ts'
 import type { Appended, Writer } from '../../diskless/service.ts'
 import type { Topic } from '../../topics/service.ts'
 import type { Call } from '../handler.ts'
-import { keyOf, type Placer, type TopicRef, TRY_AGAIN } from '../router.ts'
+import { keyOf, type Placer, TRY_AGAIN } from '../router.ts'
 import { DENIED, type Failure } from './failure.ts'
+import { isTooLarge, mayPassLater, type Outcome, Outcomes } from './outcomes.ts'
 import { Permits } from './permits.ts'
 
 export type ProduceCall = Call<ProduceRequest, ProduceResponse>
 type Batches = ProduceRequestTopicProduceData
-type Outcome = Draft<ProduceResponsePartitionProduceResponse> & { index: number; errorCode: number }
 
 /** A topic's batches, and the topic as it was when they were sent. */
 interface Sent<T = Topic | undefined> {
@@ -42,6 +39,7 @@ const UNANSWERED: Appended = {
 
 export class Delivery {
   readonly deadlineMs: number
+  readonly outcomes = new Outcomes()
   /** Only a request with a transactional batch has them. */
   readonly permits: Permits | undefined
   /** What has yet to be sent, or has to be sent again. */
@@ -49,7 +47,6 @@ export class Delivery {
   throttleMs = 0
   nodeEndpoints: ProduceResponseNodeEndpoint[] = []
   readonly #call: ProduceCall
-  readonly #outcomes = new Map<string, { ref: TopicRef; partitions: Outcome[] }>()
   #appends = 0
 
   constructor(call: ProduceCall) {
@@ -65,27 +62,14 @@ export class Delivery {
     const toLog: Sent<Topic>[] = []
     for (const batches of this.refs) {
       const { to, topic } = place(batches)
-      if (this.permits?.refusal) this.#fail(batches, this.permits.refusal)
+      if (this.permits?.refusal) this.outcomes.fail(batches, this.permits.refusal)
       else if (to === 'kafka') toKafka.push({ batches, topic })
       else if (to === 'log') toLog.push({ batches, topic })
-      else if (to === 'denied') this.#fail(batches, DENIED)
+      else if (to === 'denied') this.outcomes.fail(batches, DENIED)
       else this.#postpone(batches)
     }
     this.refs = []
     await Promise.all([this.#forward(toKafka), this.#append(toLog, writer)])
-  }
-
-  responses(): Draft<ProduceResponseTopicProduceResponse>[] {
-    return [...this.#outcomes.values()].map(({ ref, partitions }) => ({
-      name: ref.name,
-      topicId: ref.topicId,
-      partitionResponses: partitions,
-    }))
-  }
-
-  firstError(): number {
-    const outcomes = [...this.#outcomes.values()].flatMap(({ partitions }) => partitions)
-    return outcomes.find(({ errorCode }) => errorCode !== ErrorCode.NONE)?.errorCode ?? 0
   }
 
   async #forward(sent: readonly Sent[]): Promise<void> {
@@ -110,7 +94,7 @@ export class Delivery {
       const one = byKey.get(keyOf(answer))
       if (one !== undefined && outcomes.some(isTooLarge))
         await this.#review(one, outcomes, isTooLarge)
-      else this.#record(answer, outcomes)
+      else this.outcomes.record(answer, outcomes)
     }
   }
 
@@ -118,7 +102,7 @@ export class Delivery {
     if (sent.length === 0) return
     const { body, header } = this.#call
     if (body.acks < -1 || body.acks > 1) {
-      for (const { batches } of sent) this.#fail(batches, BAD_ACKS)
+      for (const { batches } of sent) this.outcomes.fail(batches, BAD_ACKS)
       return
     }
     const admitted = this.permits ? sent.map((one) => this.#withoutRefused(one)) : sent
@@ -146,7 +130,7 @@ export class Delivery {
       }
       if (unpermitted.length > 0) this.refs.push({ ...one.batches, partitionData: unpermitted })
       if (outcomes.some(mayPassLater)) await this.#review(one, outcomes, mayPassLater)
-      else this.#record(one.batches, outcomes)
+      else this.outcomes.record(one.batches, outcomes)
     }
   }
 
@@ -156,7 +140,7 @@ export class Delivery {
       if (verdict === undefined || !('errorCode' in verdict)) return true
       const refused = { ...batches, partitionData: [data] }
       if (isRetriable(verdict.errorCode)) this.#postpone(refused, verdict)
-      else this.#fail(refused, verdict)
+      else this.outcomes.fail(refused, verdict)
       return false
     })
     return { batches: { ...batches, partitionData }, topic }
@@ -170,35 +154,21 @@ export class Delivery {
   ): Promise<void> {
     const now = (await this.#call.gateway.router.recheck([batches], 'writes'))(batches)
     if (isSameRoute(topic, now.topic) && (now.to === 'kafka' || now.to === 'log')) {
-      this.#record(batches, outcomes)
+      this.outcomes.record(batches, outcomes)
       return
     }
     const suspects = new Set(outcomes.filter(isSuspect).map(({ index }) => index))
     const partitionData = batches.partitionData.filter(({ index }) => suspects.has(index))
     const settled = outcomes.filter((outcome) => !isSuspect(outcome))
-    this.#record(batches, settled)
+    this.outcomes.record(batches, settled)
     if (now.to === 'unsure') this.#postpone({ ...batches, partitionData })
     else this.refs.push({ ...batches, partitionData })
   }
 
   /** The connection ends after this answer, so that no batch behind these overtakes them. */
   #postpone(batches: Batches, failure = MOVING): void {
-    this.#fail(batches, failure)
+    this.outcomes.fail(batches, failure)
     this.#call.session.retire()
-  }
-
-  #fail(batches: Batches, failure: Failure): void {
-    const failed = batches.partitionData.map(({ index }) => ({
-      index,
-      baseOffset: -1n,
-      ...failure,
-    }))
-    this.#record(batches, failed)
-  }
-
-  #record(ref: TopicRef, outcomes: readonly Outcome[]): void {
-    const earlier = this.#outcomes.get(keyOf(ref))?.partitions ?? []
-    this.#outcomes.set(keyOf(ref), { ref, partitions: earlier.concat(outcomes) })
   }
 }
 
@@ -206,12 +176,4 @@ function isSameRoute(before: Topic | undefined, now: Topic | undefined): boolean
   return (
     before?.id === now?.id && before?.epoch === now?.epoch && before?.partitions === now?.partitions
   )
-}
-
-function isTooLarge({ errorCode }: Outcome): boolean {
-  return errorCode === ErrorCode.MESSAGE_TOO_LARGE
-}
-
-function mayPassLater({ errorCode }: Outcome): boolean {
-  return isRetriable(errorCode) && errorCode !== ErrorCode.CORRUPT_MESSAGE
 }

@@ -92,10 +92,14 @@ export const produce = handler(Produce, { min: 3, max: 13 }, async (call) => {
   await laneOf(call.session, () => new Lane(call.gateway.log.writer())).run(call, delivery)
   if (call.body.acks !== 0) {
     const nodeEndpoints = await readdress(call, delivery.nodeEndpoints)
-    return { responses: delivery.responses(), throttleTimeMs: delivery.throttleMs, nodeEndpoints }
+    return {
+      responses: delivery.outcomes.responses(),
+      throttleTimeMs: delivery.throttleMs,
+      nodeEndpoints,
+    }
   }
   // Closing the connection is the only way to tell such a producer to refresh its metadata.
-  const errorCode = delivery.firstError()
+  const errorCode = delivery.outcomes.firstError()
   if (errorCode === ErrorCode.NONE) return undefined
   throw new IcebridgeError('invalid', `A produce with acks=0 failed with ${errorName(errorCode)}.`)
 })

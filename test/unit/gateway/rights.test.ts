@@ -45,6 +45,26 @@ test('a right is believed for a while, and a denial or a silence never', async (
   expect(questions).toEqual(['Metadata a b c', 'Metadata a', 'Metadata b', 'Metadata a'])
 })
 
+test('a transactional id is believed for a while, and only on a known answer', async () => {
+  const clock = vi.spyOn(performance, 'now')
+  const rights = new Rights(POLICY)
+  const mayUse = (nowMs: number, id: string, partitionErrorCode: number) => {
+    clock.mockReturnValue(nowMs)
+    const resultsByTopicV3AndBelow = [{ resultsByPartition: [{ partitionErrorCode }] }]
+    return rights.mayUseId(id, 'topic', async () => ({ resultsByTopicV3AndBelow }))
+  }
+  const [granted, denied] = [
+    ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
+    ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+  ]
+  expect(await mayUse(0, 'a', ErrorCode.UNKNOWN_SERVER_ERROR)).toBe(false)
+  expect(await mayUse(0, 'a', granted)).toBe(true)
+  expect(await mayUse(2999, 'a', denied)).toBe(true)
+  expect(await mayUse(3000, 'a', denied)).toBe(false)
+  expect(await mayUse(3000, 'a', granted)).toBe(true)
+  expect(await mayUse(3000, 'b', denied)).toBe(false)
+})
+
 test('a broker without an authorizer is asked about no topic again', async () => {
   const { questions, allowedAt } = brokerWith({ a: EVERYTHING }, ErrorCode.SECURITY_DISABLED)
   for (const nowMs of [0, 1000, 5000, 20_000]) await allowedAt(nowMs, ['a'])
