@@ -143,9 +143,9 @@ async function isolate(
   const { read, stretch } = progress
   if (stretch === undefined) return true
   const { lastStable } = stretch.bounds
-  if (progress.coveredTo > lastStable) {
+  if (extents.some(({ endOffset }) => endOffset > lastStable)) {
     progress.sources = progress.sources.map((source) => batchesBefore(source, lastStable))
-    progress.coveredTo = lastStable
+    if (progress.coveredTo > lastStable) progress.coveredTo = lastStable
   }
   const from = firstDoubtful(read, stretch.bounds, extents)
   if (from === undefined) return true
