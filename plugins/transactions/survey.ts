@@ -1,6 +1,6 @@
 // Keeps a follower on each broker that leads marker partitions, and retires deleted topics' markers.
 import type { Scope } from '../../runtime/plugin.ts'
-import { Bell, repeat } from '../../runtime/waiting.ts'
+import { Bell, repeat, unlessAborted } from '../../runtime/waiting.ts'
 import { isKind } from '../../schemas/errors.ts'
 import { groupBy } from '../../schemas/group-by.ts'
 import type { Topic } from '../topics/service.ts'
@@ -70,16 +70,18 @@ export class Survey {
     const isUnsettled = topics.some((topic) => isUnled(topic) || health.isUnreadable(topic.id))
     if (this.#doubt.rings === this.#last.rings && sinceMs < CALM_MS && !isUnsettled) return
     this.#last = { rings: this.#doubt.rings, atMs: performance.now() }
-    const describing = topics.length > 0 ? describeMarkerTopics(classic, topics) : undefined
+    if (topics.length === 0) return this.#assign([])
+    const { signal } = this.#scope
+    const describing = unlessAborted(describeMarkerTopics(classic, topics), signal, 'Metadata')
     for (const topic of topics) {
       try {
-        await this.#learn(topic, (await describing) ?? new Map())
+        await this.#learn(topic, await describing)
         health.worked(topic.id, 'layout')
       } catch (error) {
         health.failed(topic.id, 'layout', error)
       }
     }
-    if (this.#scope.signal.aborted) return
+    if (signal.aborted) return
     this.#assign(topics.flatMap(({ id }) => this.#layouts.get(id) ?? []))
   }
 

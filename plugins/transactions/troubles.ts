@@ -21,7 +21,7 @@ const REFUSED_TOPIC: readonly number[] = [
 ]
 const RIGHTS =
   "The worker's principal needs Write on the transactional ids; Create, Alter, Delete, Read and " +
-  'Write on topics with the prefix __icebridge; and Write on the classic topics that share a ' +
+  'Write on topics with the prefix __icebridge_markers_; and Write on the classic topics that share a ' +
   'transaction with diskless ones. See docs/transactions.md.'
 
 export function isDenial(errorCode: number): boolean {
