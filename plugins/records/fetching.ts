@@ -1,4 +1,5 @@
 // One fetch from a broker or from the log, with answers of the same shape.
+import { groupBy } from '../../schemas/group-by.ts'
 import { splitBatches } from '../../schemas/kafka/batch.ts'
 import { Fetch, ListOffsets, NO_BYTES } from '../../schemas/kafka/codec.ts'
 import type { Aborted } from '../../schemas/kafka/committed.ts'
@@ -33,17 +34,6 @@ export interface Origin {
 }
 
 const UNANSWERED: Answer = { errorCode: ErrorCode.UNKNOWN_TOPIC_OR_PARTITION }
-
-export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>()
-  for (const item of items) {
-    const key = keyOf(item)
-    const group = groups.get(key) ?? []
-    group.push(item)
-    groups.set(key, group)
-  }
-  return groups
-}
 
 export function logOrigin(log: Log): Origin {
   return {

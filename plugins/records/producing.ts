@@ -1,11 +1,11 @@
 // Sends batches to Kafka's leaders, and lets a cutover wait for those that are on their way.
 import { isKind } from '../../schemas/errors.ts'
+import { groupBy } from '../../schemas/group-by.ts'
 import { Produce } from '../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
 import type { KafkaClient } from '../classic/service.ts'
 import type { UpstreamTopic, Witness } from '../gateway/service.ts'
 import type { Topic } from '../topics/service.ts'
-import { groupBy } from './fetching.ts'
 
 const ALL_REPLICAS = -1
 const REPLICATION_TIMEOUT_MS = 20_000

@@ -3,10 +3,11 @@ import type { SinkRecord } from '../../runtime/api/index.ts'
 import type { Reading, ReadPosition, RecordReader } from '../../runtime/hosted/records.ts'
 import { pause, unlessAborted } from '../../runtime/waiting.ts'
 import { IcebridgeError, isKind } from '../../schemas/errors.ts'
+import { groupBy } from '../../schemas/group-by.ts'
 import { takeCommitted } from '../../schemas/kafka/committed.ts'
 import { ErrorCode, errorName, isRetriable } from '../../schemas/kafka/error-codes.ts'
 import { Directory, type Needs } from './directory.ts'
-import { type Answer, brokerOrigin, groupBy, logOrigin, type Wanted } from './fetching.ts'
+import { type Answer, brokerOrigin, logOrigin, type Wanted } from './fetching.ts'
 
 const WAIT_MS = 250
 const RETRY_PAUSE_MS = 100

@@ -2,11 +2,11 @@
 import type { OutgoingRecord, RecordWriter } from '../../runtime/hosted/records.ts'
 import { pause, unlessAborted } from '../../runtime/waiting.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
+import { groupBy } from '../../schemas/group-by.ts'
 import { ErrorCode, errorName, isRetriable } from '../../schemas/kafka/error-codes.ts'
 import type { Writer as LogWriter } from '../diskless/service.ts'
 import { Backlog } from './backlog.ts'
 import { Directory, type Needs, partitionCounts } from './directory.ts'
-import { groupBy } from './fetching.ts'
 import { partitionOfKey } from './partitioner.ts'
 import type { Outcome, Produces } from './producing.ts'
 
