@@ -1,7 +1,8 @@
 // Batches for the log's tests, and what a consumer makes of them.
-import { readBatchHeader, splitBatches } from '../../../schemas/kafka/batch.ts'
+import { splitBatches } from '../../../schemas/kafka/batch.ts'
 import type { BatchOptions } from '../../../schemas/kafka/batch-builder.ts'
-import { decodeRecords, encodeRecords } from '../../../schemas/kafka/records.ts'
+import { type Aborted, takeCommitted } from '../../../schemas/kafka/committed.ts'
+import { encodeRecords } from '../../../schemas/kafka/records.ts'
 
 export interface Seen {
   readonly offset: bigint
@@ -29,20 +30,17 @@ export function from(producerId: number, baseSequence: number, producerEpoch = 0
   return { producerId: BigInt(producerId), producerEpoch, baseSequence }
 }
 
-/** The records from `offset` on, and where a consumer would fetch next. */
+export function within(producerId: number, baseSequence: number, producerEpoch = 0): BatchOptions {
+  return { ...from(producerId, baseSequence, producerEpoch), isTransactional: true }
+}
+
+/** The records from `offset` on, but for the aborted ones, and where a consumer would fetch next. */
 export function consume(
   records: readonly Buffer[],
   offset: bigint,
+  aborted: readonly Aborted[] = [],
 ): { seen: Seen[]; next: bigint } {
-  const seen: Seen[] = []
-  let next = offset
-  for (const bytes of records.flatMap((buffer) => splitBatches(buffer))) {
-    const header = readBatchHeader(bytes)
-    next = header.lastOffset + 1n
-    if (header.isControl) continue
-    for (const record of decodeRecords(bytes)) {
-      if (record.offset >= offset) seen.push({ offset: record.offset, value: String(record.value) })
-    }
-  }
-  return { seen, next }
+  const taken = takeCommitted(records.flatMap(splitBatches), aborted, offset, Infinity)
+  const seen = taken.records.map(({ offset, value }) => ({ offset, value: String(value) }))
+  return { seen, next: taken.next }
 }

@@ -1,7 +1,8 @@
 // The log on real topics, storage and SQL, with hooks through which tests inject faults.
 import { randomBytes } from 'node:crypto'
+import { committedOnly } from '../../../plugins/compactor/committed.ts'
 import { type LogNeeds, type OpenLog, openLog } from '../../../plugins/diskless/log.ts'
-import type { Appended } from '../../../plugins/diskless/service.ts'
+import type { Appended, Isolation } from '../../../plugins/diskless/service.ts'
 import { type OpenOffsetMap, openOffsetMap } from '../../../plugins/offset-map/offset-map.ts'
 import type { Parquet } from '../../../plugins/parquet/service.ts'
 import { DirectoryStore } from '../../../plugins/storage/directory.ts'
@@ -171,20 +172,21 @@ export async function send(
   return appended
 }
 
-/** Fetches as a consumer does, until it is at the high watermark. */
+/** Fetches as a consumer does, until it is at the end of what it may read. */
 export async function readAll(
   { log }: LogWorker,
   topic: Topic,
   partition = 0,
   start = 0n,
+  isolation?: Isolation,
 ): Promise<Seen[]> {
   const key = { topicId: topic.id, partition }
-  const end = (await log.listOffset(key, -1n)).offset
+  const end = (await log.listOffset(key, -1n, isolation)).offset
   const all: Seen[] = []
   for (let offset = start; offset < end; ) {
-    const [fetched] = await log.fetch([{ ...key, offset, maxBytes: 2000 }], 2000)
+    const [fetched] = await log.fetch([{ ...key, offset, isolation, maxBytes: 2000 }], 2000)
     if (fetched?.errorCode !== ErrorCode.NONE) throw new Error(`Fetch error ${fetched?.errorCode}`)
-    const { seen, next } = consume(fetched.records, offset)
+    const { seen, next } = consume(fetched.records, offset, fetched.aborted)
     if (next <= offset) throw new Error(`A fetch at ${offset} of ${end} made no progress`)
     all.push(...seen)
     offset = next
@@ -197,11 +199,8 @@ export async function compact(worker: LogWorker, topic: Topic, maxBytes = 2 ** 2
   const { offsets, log, wal } = worker
   const extents = await offsets.walExtents(topic.id, maxBytes)
   if (extents.length === 0) return
-  const buffers = await log.readExtents(extents)
-  const input = extents.map(({ partition }, index) => ({
-    partition,
-    batches: buffers[index] ?? Buffer.alloc(0),
-  }))
+  const input = await committedOnly(offsets, topic, extents, await log.readExtents(extents))
+  if (input === undefined) return
   const { file, spans } = await (await parquet()).write(topic, input)
   await offsets.swap(topic.id, extents, file, spans)
   const freed = await offsets.collectable(0, 10_000)
