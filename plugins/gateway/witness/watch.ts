@@ -9,6 +9,11 @@ import { Ledger } from './ledger.ts'
 
 const MAX_CONNECTIONS = 1000
 const MAX_CLIENT_ID_LENGTH = 100
+/** A busy transactional producer gets these all the time, and they come before any append. */
+const NOT_STORED = new Set<number | undefined>([
+  ErrorCode.CONCURRENT_TRANSACTIONS,
+  ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER,
+])
 
 type Tally = { -readonly [K in keyof Pace]: Pace[K] } & { firstMs: number; unanswered: number }
 
@@ -56,7 +61,7 @@ export class Watch {
       const outcome = outcomes.get(index)
       if (outcome?.errorCode === ErrorCode.NONE) {
         this.ledger.acknowledge(index, outcome.baseOffset, count)
-      } else this.ledger.lose(index, count)
+      } else if (!NOT_STORED.has(outcome?.errorCode)) this.ledger.lose(index, count)
     }
   }
 

@@ -1,9 +1,17 @@
 // Watches a topic's log grow, and compares that with what the workers have passed on.
 import { deadline, pause } from '../../../runtime/waiting.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
-import type { Hearing, Pace, Question, UpstreamTopic } from '../../gateway/service.ts'
+import type {
+  Hearing,
+  Pace,
+  Passage,
+  Question,
+  Testimony,
+  UpstreamTopic,
+} from '../../gateway/service.ts'
 import { insist } from '../kafka-view.ts'
 import { Unknown } from './finding.ts'
+import { markersAmong } from './markers.ts'
 import type { Planning } from './planning.ts'
 import { type Mark, silenceOf, type Unseen, unseenBetween, watchesOf } from './unseen.ts'
 
@@ -96,13 +104,25 @@ export class ProducerWatch {
     if (mark.setting !== start.setting) {
       return new Unknown('a leader, a worker or the route changed during the watch')
     }
-    const unseen = unseenBetween(start.ends, ends, testimonies)
+    const unseen = await this.#unseen(start.ends, ends, testimonies)
     if (unseen.length > 0 && testimonies.some(({ isComplete }) => !isComplete)) {
       return new Unknown('Kafka has lately left produces of a worker unanswered')
     }
     const hasGrown = ends.some((end, partition) => end !== start.ends[partition])
     const paces = testimonies.flatMap((testimony) => testimony.paces)
     return { mark, hasGrown, unseen, isOngoing: false, paces }
+  }
+
+  async #unseen(
+    from: readonly bigint[],
+    to: readonly bigint[],
+    testimonies: readonly Testimony[],
+  ): Promise<Unseen[]> {
+    const passages: Passage[] = []
+    for (const { partition, gaps } of unseenBetween(from, to, testimonies)) {
+      passages.push(await markersAmong(this.#planning.classic, this.#layout, partition, gaps))
+    }
+    return unseenBetween(from, to, [...testimonies, { passages }])
   }
 
   #ask(): Promise<Hearing> {

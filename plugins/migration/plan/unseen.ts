@@ -9,10 +9,14 @@ export interface Mark {
   readonly setting: string
 }
 
+/** The end is exclusive. */
+export type Gap = readonly [from: bigint, to: bigint]
+
 export interface Unseen {
   readonly partition: number
   readonly firstOffset: bigint
   readonly records: number
+  readonly gaps: readonly Gap[]
 }
 
 export function watchesOf({ testimonies }: Hearing): string {
@@ -46,17 +50,17 @@ export function unseenBetween(
     const records =
       gaps.reduce((sum, [first, end]) => sum + Number(end - first), 0) -
       passages.reduce((sum, { unplacedRecords }) => sum + unplacedRecords, 0)
-    return gaps[0] && records > 0 ? [{ partition, firstOffset: gaps[0][0], records }] : []
+    return gaps[0] && records > 0 ? [{ partition, firstOffset: gaps[0][0], records, gaps }] : []
   })
 }
 
-function gapsIn(start: bigint, end: bigint, passages: readonly Passage[]): [bigint, bigint][] {
+function gapsIn(start: bigint, end: bigint, passages: readonly Passage[]): Gap[] {
   const ranges = passages
     .flatMap((passage) => passage.ranges)
     .map(([from, to]) => [BigInt(from), BigInt(to)] as const)
     .filter(([from]) => from < end)
     .sort(([a], [b]) => Number(a - b))
-  const gaps: [bigint, bigint][] = []
+  const gaps: Gap[] = []
   let next = start
   for (const [from, to] of [...ranges, [end, end] as const]) {
     if (from > next) gaps.push([next, from])

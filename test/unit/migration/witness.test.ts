@@ -39,7 +39,7 @@ describe('witnesses', () => {
     for (const offset of [9n, 16n, 9n, 40n]) a.produced(SENT, answerAt(offset))
     b.produced([{ name: '', topicId: QUESTION.topicId, partitionData }], answerAt(11n, 0, 13))
     expect(await unseenBy([a, b], 10n, 13n)).toEqual([])
-    expect(await unseenBy([a, b], 10n, 19n)).toEqual([
+    expect(await unseenBy([a, b], 10n, 19n)).toMatchObject([
       { partition: 0, firstOffset: 13n, records: 4 },
     ])
   })
@@ -94,7 +94,7 @@ describe('witnesses', () => {
     }
     const testimonies = ledgers.map((ledger) => ({ passages: ledger.passages() }))
     expect(testimonies[0]?.passages[0]?.ranges.length).toBeLessThanOrEqual(40)
-    expect(unseenBetween([0n], [441n], testimonies)).toEqual([
+    expect(unseenBetween([0n], [441n], testimonies)).toMatchObject([
       { partition: 0, firstOffset: 440n, records: 1 },
     ])
   })
