@@ -84,11 +84,11 @@ export function deleteRecords(reading: Reading, key: PartitionKey, offset: bigin
   })
 }
 
-/** The records from `offset` on, passing over batches that cannot reach `timestamp`. */
+/** The records from `offset` on, markers too as in Kafka, but for batches short of `timestamp`. */
 function* stampsFrom(batches: Buffer, offset: bigint, timestamp: bigint): Generator<Stamp> {
   for (const batch of splitBatches(batches)) {
     const header = readBatchHeader(batch)
-    if (header.isControl || header.lastOffset < offset || header.maxTimestamp < timestamp) continue
+    if (header.lastOffset < offset || header.maxTimestamp < timestamp) continue
     for (const cursor = new RecordCursor(batch); cursor.next(); ) {
       const stamp = { offset: cursor.offset(), timestamp: cursor.timestamp() }
       if (stamp.offset >= offset && stamp.timestamp >= timestamp) yield stamp
@@ -96,7 +96,7 @@ function* stampsFrom(batches: Buffer, offset: bigint, timestamp: bigint): Genera
   }
 }
 
-/** An extent may owe its greatest timestamp to a record before the log's start, or to a marker. */
+/** An extent may owe its greatest timestamp to a record before the log's start, or to one that is gone. */
 async function findFirstAt(
   { offsets, extents }: Reading,
   start: Position,

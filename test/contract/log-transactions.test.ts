@@ -92,7 +92,7 @@ describe.each(DIALECTS)('on %s', (dialect) => {
           async (at) => (await reader.log.listOffset(key, at, isolation)).offset,
         ),
       )
-    expect(await offsetsAt()).toEqual([4n, 0n, 2n, 2n])
+    expect(await offsetsAt()).toEqual([4n, 0n, 3n, 2n])
     expect(await offsetsAt('committed')).toEqual([1n, 0n, -1n, -1n])
 
     const position = { ...key, offset: 1n, isolation: 'committed' } as const
