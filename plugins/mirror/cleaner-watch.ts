@@ -37,7 +37,7 @@ export class MissedCleaning extends IcebridgeError {
 }
 
 export class CleanerWatch {
-  readonly #needs: Pick<Needs, 'database' | 'classic'>
+  readonly #needs: Needs
   readonly #topic: () => Topic
   /** For the partitions that have none of their own yet. */
   #common: Voucher | undefined
@@ -49,7 +49,7 @@ export class CleanerWatch {
   /** The settings with which this task began a copy that has never been caught up. */
   #begunWith: string | undefined
 
-  constructor(needs: Pick<Needs, 'database' | 'classic'>, topic: () => Topic) {
+  constructor(needs: Needs, topic: () => Topic) {
     this.#needs = needs
     this.#topic = topic
   }
@@ -58,7 +58,7 @@ export class CleanerWatch {
   async resume(): Promise<void> {
     if (Date.now() - this.#storedMs < PAUSE_MS) return
     const { id, name } = this.#topic()
-    this.#common ??= await loadVoucher(this.#needs.database, id)
+    this.#common ??= await loadVoucher(this.#needs, id)
     const configs = await this.#needs.classic.describeConfigs(name).catch((error: unknown) => {
       if (isKind(error, 'invalid')) return this.#topic()
       throw error
@@ -110,7 +110,7 @@ export class CleanerWatch {
     const all = Array.from({ length: topic.partitions }, (_, at) =>
       this.#voucherOf(at, retentionMs),
     )
-    await saveVoucher(this.#needs.database, topic.id, all.reduce(weakest))
+    await saveVoucher(this.#needs, topic.id, all.reduce(weakest))
   }
 
   /** Lowers it for good, if the topic's setting is lower now. */
@@ -131,6 +131,6 @@ export class CleanerWatch {
     this.#common = voucher
     this.#own.clear()
     this.#goals.clear()
-    await saveVoucher(this.#needs.database, this.#topic().id, voucher)
+    await saveVoucher(this.#needs, this.#topic().id, voucher)
   }
 }

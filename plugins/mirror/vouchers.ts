@@ -3,8 +3,9 @@
 // The cleaner removes a tombstone, or a transaction's marker, `delete.retention.ms` after the
 // records that it overrules. So a mirror that had everything at some moment, or nothing yet, has
 // that long to get what came afterwards.
-import type { Database, Migration } from '../../runtime/services.ts'
+import type { Migration } from '../../runtime/services.ts'
 import type { TopicConfigs } from '../gateway/service.ts'
+import type { Needs } from './needs.ts'
 
 export interface Voucher {
   readonly sinceMs: number
@@ -34,7 +35,10 @@ export function weakest(one: Voucher, other: Voucher): Voucher {
   }
 }
 
-type Tables = { mirror_vouchers: { topic_id: string; since_ms: bigint; retention_ms: bigint } }
+type Tables = {
+  mirror_vouchers: { topic_id: string; since_ms: bigint; retention_ms: bigint; ends: string }
+}
+type Stores = Pick<Needs, 'database' | 'offsets'>
 
 export const migrations: readonly Migration[] = [
   (sql) =>
@@ -43,22 +47,43 @@ export const migrations: readonly Migration[] = [
       .addColumn('topic_id', 'text', (column) => column.primaryKey())
       .addColumn('since_ms', 'bigint', (column) => column.notNull())
       .addColumn('retention_ms', 'bigint', (column) => column.notNull())
+      .addColumn('ends', 'text', (column) => column.notNull())
       .execute(),
 ]
 
-export async function loadVoucher({ sql }: Database, topicId: string): Promise<Voucher> {
-  const row = await sql
+/** It is void if the log has since lost its end, to a cancel or a recovery. */
+export async function loadVoucher(
+  { database, offsets }: Stores,
+  topicId: string,
+): Promise<Voucher> {
+  const row = await database.sql
     .withTables<Tables>()
     .selectFrom('mirror_vouchers')
     .selectAll()
     .where('topic_id', '=', topicId)
     .executeTakeFirst()
-  return row ? { sinceMs: Number(row.since_ms), retentionMs: Number(row.retention_ms) } : NO_VOUCHER
+  if (row === undefined) return NO_VOUCHER
+  const bounds = await offsets.bounds(topicId)
+  const isCut = row.ends
+    .split(',')
+    .some((end, at) => (bounds[at]?.highWatermark ?? 0n) < BigInt(end))
+  return isCut
+    ? NO_VOUCHER
+    : { sinceMs: Number(row.since_ms), retentionMs: Number(row.retention_ms) }
 }
 
-export function saveVoucher(database: Database, topicId: string, voucher: Voucher): Promise<void> {
-  const values = { since_ms: BigInt(voucher.sinceMs), retention_ms: BigInt(voucher.retentionMs) }
-  return database.transaction(async (transaction) => {
+export async function saveVoucher(
+  { database, offsets }: Stores,
+  topicId: string,
+  voucher: Voucher,
+): Promise<void> {
+  const ends = (await offsets.bounds(topicId)).map(({ highWatermark }) => highWatermark).join()
+  const values = {
+    ends,
+    since_ms: BigInt(voucher.sinceMs),
+    retention_ms: BigInt(voucher.retentionMs),
+  }
+  await database.transaction(async (transaction) => {
     await transaction
       .withTables<Tables>()
       .insertInto('mirror_vouchers')
