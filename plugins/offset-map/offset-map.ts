@@ -18,7 +18,12 @@ import {
   postpone,
   releaseFromTable,
 } from './objects.ts'
-import { readAllWalExtents, readKnownObjects, readOutlines } from './outlines.ts'
+import {
+  readAllWalExtents,
+  readCleanableFiles,
+  readKnownObjects,
+  readOutlines,
+} from './outlines.ts'
 import { addPartitions, readBounds, readEpochs, seal, trim } from './partitions.ts'
 import { deleteExpiredProducers } from './producers.ts'
 import { rebuild } from './rebuild.ts'
@@ -142,6 +147,7 @@ export async function openOffsetMap(needs: MapNeeds): Promise<OpenOffsetMap> {
       witness = given
     },
     outlines: (topicId) => readOutlines(database, topicId),
+    cleanableFiles: (topics) => readCleanableFiles(database, topics),
     allWalExtents: (topicId) => readAllWalExtents(database, topicId),
     knownObjects: (keys) => readKnownObjects(database, keys),
     rebuild: (log) => rebuild(context, log),

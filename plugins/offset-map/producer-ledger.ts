@@ -51,6 +51,8 @@ export class ProducerLedger {
     const { producerId } = header
     if (producerId < 0n) return
     this.close(producerId, offset, verdict.isCommit)
+    // Even a marker that ends nothing leaves a gap, and this is the sign that there may be some.
+    this.#longest = larger(this.#longest, 1n)
     const state = remember(this.producers.get(producerId), header, offset)
     const before = state.transactions ?? NO_TRANSACTIONS
     const transactions = {
@@ -96,7 +98,8 @@ export class ProducerLedger {
   get hasMoved(): boolean {
     const { first_open, marker_cursor } = this.#before
     const hasOpened = first_open === null && this.#firstOpen !== undefined
-    return hasOpened || this.#hasClosed || this.markerCursor !== marker_cursor
+    const isLonger = this.#longest > this.#before.longest_transaction
+    return hasOpened || isLonger || this.#hasClosed || this.markerCursor !== marker_cursor
   }
 
   row(): TransactionsRow {

@@ -47,7 +47,7 @@ const REMEMBERED_BATCHES = 5
 const SEQUENCE_COUNT = 2 ** 31
 const STATE_VERSION = 1
 /** Begins the last word of the stored state of a producer that has used transactions. */
-const TRANSACTIONS_TAG = 't'
+export const TRANSACTIONS_TAG = 't'
 
 function advance(sequence: number, steps: number): number {
   return (sequence + steps) % SEQUENCE_COUNT

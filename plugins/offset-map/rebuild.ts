@@ -7,7 +7,13 @@ import { dateFile, insertFile } from './files.ts'
 import { recordLineage } from './merges.ts'
 import { dropExtentReferences, isAmong } from './objects.ts'
 import { addPartitions } from './partitions.ts'
-import { encodeProducerState, type ProducerState, remember } from './producer-state.ts'
+import {
+  encodeProducerState,
+  NO_TRANSACTIONS,
+  type ProducerState,
+  remember,
+  TRANSACTIONS_TAG,
+} from './producer-state.ts'
 import { requestReview } from './reviews.ts'
 import { extentRow, keyRow, larger } from './rows.ts'
 import type { Extent, FoundFile, RebuiltLog, RebuiltPartition, WalExtent } from './service.ts'
@@ -69,6 +75,7 @@ async function clear(
   )
   for (const table of [
     'log_extents',
+    'log_aborted',
     'log_files',
     'log_changes',
     'log_cleanings',
@@ -76,6 +83,12 @@ async function clear(
   ] as const) {
     await tables.deleteFrom(table).where('topic_id', '=', topicId).execute()
   }
+  // The backup's transactions may have ended since, and their producers have gone on unseen.
+  await tables
+    .deleteFrom('log_producers')
+    .where('topic_id', '=', topicId)
+    .where('state', 'like', `% ${TRANSACTIONS_TAG}%`)
+    .execute()
   await tables
     .updateTable('log_change_counters')
     .set({ last_sequence: tableSequence })
@@ -141,9 +154,10 @@ async function writePartition(
   transaction: Transaction,
   topicId: string,
   partition: number,
-  { logStart, highWatermark, epochs, extents, producedBatches }: RebuiltPartition,
+  rebuilt: RebuiltPartition,
   ceilings: ReadonlyMap<number, Ceilings>,
 ): Promise<void> {
+  const { logStart, highWatermark, epochs, extents, openedAt } = rebuilt
   const key = keyRow({ topicId, partition })
   await tablesOf(transaction)
     .updateTable('log_partitions')
@@ -153,6 +167,10 @@ async function writePartition(
       leader_epoch: BigInt(epochs.at(-1)?.leaderEpoch ?? 0),
       compacted_to: extents[0]?.firstOffset ?? highWatermark,
       rescued_to: 0n,
+      first_open: [...openedAt.values()].sort((left, right) => Number(left - right))[0] ?? null,
+      last_abort: null,
+      marker_cursor: rebuilt.markerCursor,
+      longest_transaction: rebuilt.longestTransaction,
       ...ceilings.get(partition),
     })
     .where('topic_id', '=', topicId)
@@ -166,21 +184,28 @@ async function writePartition(
       start_offset: startOffset,
     })),
   )
-  const states = new Map<bigint, ProducerState>()
-  for (const header of producedBatches) {
-    states.set(
-      header.producerId,
-      remember(states.get(header.producerId), header, header.baseOffset),
-    )
-  }
   await statements.writeProducers(
     transaction,
-    [...states].map(([producer_id, state]) => ({
+    [...producerStates(rebuilt)].map(([producer_id, state]) => ({
       ...key,
       producer_id,
       state: encodeProducerState(state),
       active_ms: Date.now(),
-      opened_at: null,
+      opened_at: state.transactions?.openedAt ?? null,
     })),
   )
+}
+
+function producerStates({
+  producedBatches,
+  openedAt,
+}: RebuiltPartition): Map<bigint, ProducerState> {
+  const states = new Map<bigint, ProducerState>()
+  for (const header of producedBatches) {
+    const { producerId: id, isTransactional } = header
+    const state = remember(states.get(id), header, header.baseOffset)
+    const transactions = { ...NO_TRANSACTIONS, openedAt: openedAt.get(id) }
+    states.set(id, isTransactional ? { ...state, transactions } : state)
+  }
+  return states
 }

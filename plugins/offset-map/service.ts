@@ -306,8 +306,13 @@ export interface Rescue {
 }
 
 /** What a partition's extents do not say about it. */
-export interface Outline extends Pick<Bounds, 'logStart' | 'highWatermark'> {
+export interface Outline extends Pick<Bounds, 'logStart' | 'highWatermark' | 'compactedTo'> {
   readonly epochs: readonly EpochStart[]
+  /** When the last of what has left the WAL was committed, or 0 if that is not known. */
+  readonly compactedMs: number
+  readonly markerCursor: bigint
+  /** The most offsets that a transaction has spanned. Above 0 once there has been a marker. */
+  readonly longestTransaction: bigint
 }
 
 /** Hears what this worker does to the map, so that it can be rebuilt from an older backup. */
@@ -329,7 +334,9 @@ export interface FoundFile {
   readonly standing: 'current' | 'pending' | 'held' | 'expired'
 }
 
-export interface RebuiltPartition extends Outline {
+export interface RebuiltPartition extends Omit<Outline, 'compactedTo' | 'compactedMs'> {
+  /** By producer id, where its open transaction begins. The extents hold no aborted record. */
+  readonly openedAt: ReadonlyMap<bigint, bigint>
   /** In order, in objects that the map does not know yet. */
   readonly extents: readonly WalExtent[]
   /** Each idempotent producer's last batches, in order, with their offsets. */
@@ -487,6 +494,8 @@ export interface OffsetMap {
   witnessBy(witness: Witness): void
   /** By topic id and partition number: of one topic, or of all. */
   outlines(topicId?: string): Promise<Map<string, Outline[]>>
+  /** By topic id, the keys of the log's files, for the topics that are compacted or once were. */
+  cleanableFiles(topics: readonly Topic[]): Promise<Map<string, string[]>>
   /** In no order, and without a limit. */
   allWalExtents(topicId: string): Promise<WalExtent[]>
   /** Of these objects, the ones that were committed or abandoned. */

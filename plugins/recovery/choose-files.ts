@@ -4,6 +4,7 @@
 // file may lie beside its parts, and the file of a job that lost a race beside the winner's.
 import type { ReclaimedTable } from '../iceberg/service.ts'
 import type { FoundFile } from '../offset-map/service.ts'
+import { admitted, type Listing } from './cleaned-files.ts'
 import { byFirstOffset, byPartition, Coverage, type Range } from './ranges.ts'
 
 export type Candidate = Omit<FoundFile, 'standing'>
@@ -22,7 +23,12 @@ export const NO_TABLE: TableView = {
   sourceOffsets: new Map(),
 }
 
-export function chooseFiles(candidates: readonly Candidate[], table: TableView): Choice {
+/** `listing` is for a topic whose keys may have been compacted. */
+export function chooseFiles(
+  candidates: readonly Candidate[],
+  table: TableView,
+  listing?: Listing,
+): Choice {
   const isCurrent = ({ file }: Candidate): boolean => table.currentKeys.has(file.key)
   const tableEnd = (partition: number): bigint => table.sourceOffsets.get(partition) ?? 0n
   const isNew = (span: Range): boolean => span.endOffset > tableEnd(span.partition)
@@ -30,7 +36,8 @@ export function chooseFiles(candidates: readonly Candidate[], table: TableView):
   let chosen = candidates.filter(isCurrent)
   const taken = coverageOf(chosen)
   const others = candidates.filter((found) => !isCurrent(found) && found.file.rowCount > 0)
-  for (const found of others.sort(largestFirst)) {
+  const usable = listing ? admitted(others, table, listing) : others.toSorted(largestFirst)
+  for (const found of usable) {
     const repeatsTable = found.spans.some((span) => span.firstOffset < tableEnd(span.partition))
     if (repeatsTable && found.spans.some(isNew)) continue
     if (found.spans.some((span) => taken.overlaps(span))) continue
@@ -45,7 +52,7 @@ export function chooseFiles(candidates: readonly Candidate[], table: TableView):
       [firstOffset, endOffset - 1n].filter(
         (offset) => offset >= tableEnd(partition) && !covered.has(partition, offset),
       )
-    const partial = others.filter(({ spans }) => spans.some((span) => leftOut(span).length > 0))
+    const partial = usable.filter(({ spans }) => spans.some((span) => leftOut(span).length > 0))
     const floors = new Map<number, bigint>()
     for (const span of partial.flatMap(({ spans }) => spans)) {
       const [offset] = leftOut(span)

@@ -56,7 +56,7 @@ export class Copies {
     const topicId = this.#topicId
     const sections = runs.map((run) => ({ ...run, topicId, kind: 'mirrored' }) as const)
     const object = encodeWalObject(sections, Date.now())
-    const objectKey = `wal/recovered-${randomUUID()}`
+    const objectKey = `wal/recovered-${Date.now()}-${randomUUID()}`
     await this.#wal.put(objectKey, object.chunks)
     for (const [index, { chunks, ...span }] of runs.entries()) {
       this.extents.push({

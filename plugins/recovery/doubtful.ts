@@ -11,7 +11,7 @@ function identityOf(batch: Buffer): string {
   return `${header.baseTimestamp} ${header.maxTimestamp} ${digest}`
 }
 
-function sequenceOf(header: BatchHeader): string {
+export function sequenceOf(header: BatchHeader): string {
   const { producerId, producerEpoch, baseSequence, lastOffsetDelta } = header
   return `${producerId} ${producerEpoch} ${baseSequence} ${lastOffsetDelta}`
 }

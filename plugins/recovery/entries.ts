@@ -47,12 +47,14 @@ export async function readStates(
   const queries = wanted.length > MAX_SINGLE_QUERIES ? [undefined] : wanted.map(({ id }) => id)
   const answers = await Promise.all(queries.map((id) => offsets.outlines(id)))
   const outlines = new Map(answers.flatMap((answer) => [...answer]))
+  const fileKeys = await offsets.cleanableFiles(wanted)
   const annexes = await Promise.all(
     topics.annexes.map(async (annex) => [annex.name, await annex.read()] as const),
   )
   return wanted.map((topic) => ({
     topic,
     outlines: outlines.get(topic.id) ?? [],
+    fileKeys: fileKeys.get(topic.id),
     annexes: Object.fromEntries(annexes.map(([name, values]) => [name, values.get(topic.id)])),
   }))
 }

@@ -10,6 +10,8 @@ const VERSION = 1
 export interface TopicState {
   readonly topic: Topic
   readonly outlines: readonly Outline[]
+  /** The log's files, if key compaction may have replaced some. Read after the outlines. */
+  readonly fileKeys?: readonly string[] | undefined
   /** What other plugins keep about the topic, by the name of their annex. */
   readonly annexes: Readonly<Record<string, unknown>>
 }
@@ -35,7 +37,15 @@ export interface EntryName {
   readonly toMs: number
 }
 
-type StoredOutline = [logStart: string, highWatermark: string, epochs: [number, string][]]
+type StoredOutline = [
+  logStart: string,
+  highWatermark: string,
+  epochs: [number, string][],
+  compactedTo: string,
+  compactedMs: number,
+  markerCursor: string,
+  longestTransaction: string,
+]
 type StoredExtent = [
   topicId: string,
   partition: number,
@@ -70,10 +80,14 @@ export function nameOfEntry(key: string): EntryName | undefined {
 }
 
 export function encodeEntry({ topics, receipts }: Entry): Buffer {
-  const storeOutline = ({ logStart, highWatermark, epochs }: Outline): StoredOutline => [
-    `${logStart}`,
-    `${highWatermark}`,
-    epochs.map(({ leaderEpoch, startOffset }) => [leaderEpoch, `${startOffset}`]),
+  const storeOutline = (outline: Outline): StoredOutline => [
+    `${outline.logStart}`,
+    `${outline.highWatermark}`,
+    outline.epochs.map(({ leaderEpoch, startOffset }) => [leaderEpoch, `${startOffset}`]),
+    `${outline.compactedTo}`,
+    outline.compactedMs,
+    `${outline.markerCursor}`,
+    `${outline.longestTransaction}`,
   ]
   const storeExtent = ([topicId, extent]: Receipt['extents'][number]): StoredExtent => [
     topicId,
@@ -99,10 +113,14 @@ export function encodeEntry({ topics, receipts }: Entry): Buffer {
 /** Extents come back without their greatest timestamps, which the batches have. */
 export function decodeEntry(key: string, bytes: Buffer): Entry {
   const stored = parse(key, bytes)
-  const loadOutline = ([start, end, epochs]: StoredOutline): Outline => ({
+  const loadOutline = ([start, end, epochs, to, ms, cursor, longest]: StoredOutline): Outline => ({
     logStart: BigInt(start),
     highWatermark: BigInt(end),
     epochs: epochs.map(([leaderEpoch, offset]) => ({ leaderEpoch, startOffset: BigInt(offset) })),
+    compactedTo: BigInt(to),
+    compactedMs: ms,
+    markerCursor: BigInt(cursor),
+    longestTransaction: BigInt(longest),
   })
   return {
     topics: stored.topics.map((state) => ({ ...state, outlines: state.outlines.map(loadOutline) })),

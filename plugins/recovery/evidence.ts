@@ -80,20 +80,33 @@ export async function gather(
 function combine(known: TopicState, other: TopicState, isLater: boolean): TopicState {
   const lead = other.topic.epoch - known.topic.epoch
   const newest = lead > 0 || (lead === 0 && isLater) ? other : known
+  const older = newest === other ? known : other
   const count = Math.max(known.outlines.length, other.outlines.length)
   const outlines = Array.from({ length: count }, (_, partition) =>
-    furthest(known.outlines[partition], other.outlines[partition]),
+    furthest(newest.outlines[partition], older.outlines[partition]),
   )
   return { ...newest, outlines }
 }
 
-export const EMPTY_OUTLINE: Outline = { logStart: 0n, highWatermark: 0n, epochs: [] }
+export const EMPTY_OUTLINE: Outline = {
+  logStart: 0n,
+  highWatermark: 0n,
+  epochs: [],
+  compactedTo: 0n,
+  compactedMs: 0,
+  markerCursor: 0n,
+  longestTransaction: 0n,
+}
 
-function furthest(left = EMPTY_OUTLINE, right = EMPTY_OUTLINE): Outline {
+/** How far the WAL was compacted stays as the newer has it, which goes with its list of files. */
+function furthest(newer = EMPTY_OUTLINE, older = EMPTY_OUTLINE): Outline {
   return {
-    logStart: highest(left.logStart, right.logStart),
-    highWatermark: highest(left.highWatermark, right.highWatermark),
-    epochs: right.epochs.length > left.epochs.length ? right.epochs : left.epochs,
+    ...newer,
+    logStart: highest(newer.logStart, older.logStart),
+    highWatermark: highest(newer.highWatermark, older.highWatermark),
+    epochs: older.epochs.length > newer.epochs.length ? older.epochs : newer.epochs,
+    markerCursor: highest(newer.markerCursor, older.markerCursor),
+    longestTransaction: highest(newer.longestTransaction, older.longestTransaction),
   }
 }
 

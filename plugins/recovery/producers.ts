@@ -8,7 +8,8 @@ export class RecentBatches {
   readonly #byProducer = new Map<bigint, BatchHeader[]>()
 
   see(header: BatchHeader): void {
-    if (header.producerId < 0n) return
+    // A marker's epoch without its batches would set the next sequence back to zero.
+    if (header.producerId < 0n || header.isControl) return
     const known = this.#byProducer.get(header.producerId) ?? []
     if (known.some(({ baseOffset }) => baseOffset === header.baseOffset)) return
     known.push(header)

@@ -1,18 +1,21 @@
 // Rebuilds one topic's log from its table, its files and the WAL.
 import { IcebridgeError } from '../../schemas/errors.ts'
+import type { BatchHeader } from '../../schemas/kafka/batch.ts'
 import type { TableRecovery } from '../iceberg/service.ts'
-import type { OffsetMap, Outline, ParquetExtent } from '../offset-map/service.ts'
+import type { OffsetMap, ParquetExtent } from '../offset-map/service.ts'
 import type { Parquet, SurveyedFile } from '../parquet/service.ts'
 import type { StoredObject } from '../storage/service.ts'
 import { isErased } from '../topics/service.ts'
+import type { TailServices } from './batches.ts'
 import { type Candidate, chooseFiles, NO_TABLE, type TableView } from './choose-files.ts'
+import { listingOf } from './cleaned-files.ts'
 import { Copies } from './copies.ts'
 import type { TopicState } from './entry.ts'
 import { EMPTY_OUTLINE, highest, type TopicEvidence } from './evidence.ts'
 import { RecentBatches } from './producers.ts'
 import { byPartition, Coverage, type Range } from './ranges.ts'
 import { inSlices } from './slices.ts'
-import { type Moved, rebuildTail, type TailServices } from './tail.ts'
+import { type Moved, rebuildTail, type Tail } from './tail.ts'
 
 /** Between the clock of a worker and that of the store. */
 const CLOCK_SKEW_MS = 900_000
@@ -34,10 +37,11 @@ export interface TopicReport {
 
 export async function recoverTopic(
   services: TopicServices,
-  { topic, outlines }: TopicState,
+  state: TopicState,
   { placed, unplaced }: TopicEvidence,
   walKeys: ReadonlySet<string>,
 ): Promise<TopicReport> {
+  const { topic, outlines } = state
   const reclaimed = await services.tables.reclaim(topic)
   const table = reclaimed ?? NO_TABLE
   const recents = new Map<number, RecentBatches>()
@@ -47,7 +51,9 @@ export async function recoverTopic(
     return recent
   }
   const candidates = await surveyFiles(services, topic.id, table, recentOf)
-  const { files, partial } = chooseFiles(candidates, table)
+  const listing = listingOf(state)
+  const { files, partial } = chooseFiles(candidates, table, listing)
+  const dropsRecords = listing !== undefined || outlines.some((it) => it.longestTransaction > 0n)
   const log = { topicId: topic.id, tableSequence: reclaimed?.sequence ?? 0n }
   const phase = topic.deleted ? 'deleted' : topic.phase
   if (isErased(topic)) {
@@ -75,8 +81,7 @@ export async function recoverTopic(
   )
 
   const copies = new Copies(services.storage.wal, topic.id)
-  const rebuilt: Outline[] = []
-  const moved: Moved[] = []
+  const rebuilt: Tail[] = []
   for (let partition = 0; partition < count; partition++) {
     const known = outlines[partition] ?? EMPTY_OUTLINE
     // A mirror may have gone back since, and copies again whatever lies beyond its batches.
@@ -87,6 +92,8 @@ export async function recoverTopic(
     const evidence = {
       partition,
       outline: { ...known, highWatermark },
+      dropsRecords,
+      takesMarkers: topic.marks?.transactional === true,
       filedTo: highest(filed.end(partition), table.sourceOffsets.get(partition) ?? 0n),
       sources: sources.get(partition) ?? [],
       unplaced: doubts.get(partition) ?? [],
@@ -94,9 +101,7 @@ export async function recoverTopic(
       explained,
       recent: recentOf(partition),
     }
-    const tail = await rebuildTail(services, evidence, copies)
-    rebuilt.push(tail.outline)
-    if (tail.moved) moved.push(tail.moved)
+    rebuilt.push(await rebuildTail(services, evidence, copies))
   }
   await copies.flush()
 
@@ -104,20 +109,24 @@ export async function recoverTopic(
   await services.offsets.rebuild({
     ...log,
     files,
-    partitions: rebuilt.map((outline, partition) => ({
+    partitions: rebuilt.map(({ outline, openedAt }, partition) => ({
       ...outline,
+      openedAt,
       extents: tails.get(partition) ?? [],
       producedBatches: recentOf(partition).all(),
     })),
   })
 
   for (const extent of copies.extents) filed.add(extent)
-  const missing = produced.filter(
-    ({ partition, endOffset }) =>
-      !topic.deleted &&
-      endOffset > (rebuilt[partition]?.logStart ?? 0n) &&
-      !filed.has(partition, endOffset - 1n),
-  )
+  const missing = produced.filter(({ partition, endOffset, objectKey }) => {
+    const { logStart, compactedTo, longestTransaction } =
+      rebuilt[partition]?.outline ?? EMPTY_OUTLINE
+    if (topic.deleted || endOffset <= logStart || filed.has(partition, endOffset - 1n)) return false
+    // Markers, aborted records and replaced ones are in no file.
+    const mayBeGap = dropsRecords || longestTransaction > 0n
+    return !mayBeGap || (endOffset > compactedTo && !walKeys.has(objectKey))
+  })
+  const moved = rebuilt.flatMap((tail) => tail.moved ?? [])
   const fileCount = files.filter(({ spans }) => spans.length > 0).length
   return { name: topic.name, phase, fileCount, moved, missing: new Coverage(missing).all() }
 }
@@ -138,8 +147,13 @@ async function surveyFiles(
   if (lost !== undefined) {
     throw new IcebridgeError('corrupt', `The table has ${lost}, which is gone. Restore that file.`)
   }
+  // A decided batch is never sent again, and aborted ones may have taken its producer further.
+  const see = (partition: number, header: BatchHeader): void => {
+    const recent = recentOf(partition)
+    if (!header.isTransactional) recent.see(header)
+  }
   const survey = async ({ key, modifiedMs }: StoredObject) =>
-    [await parquet.survey(key, (at, header) => recentOf(at).see(header)), modifiedMs] as const
+    [await parquet.survey(key, see), modifiedMs] as const
   const candidates: Candidate[] = []
   let newest: SurveyedFile | undefined
   for await (const [surveyed, storedMs] of inSlices(stored, survey)) {

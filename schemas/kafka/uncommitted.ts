@@ -56,15 +56,19 @@ export function hasTransactional(batches: Buffer): boolean {
   )
 }
 
-/** Each batch that the filter catches leaves an empty control batch, which holds its offsets. */
+/** An empty control batch that holds the place of this batch's offsets. */
+export function blankFor(header: BatchHeader): Buffer {
+  const blank = Buffer.alloc(BATCH_HEADER_BYTES)
+  writeBatchHeader(blank, { ...header, ...BLANK })
+  return blank
+}
+
+/** Puts a blank in the place of each batch that the filter catches. */
 export function blankUncommitted(batches: Buffer, filter: UncommittedFilter): Buffer {
   const whole = splitBatches(batches)
   const kept = whole.map((batch) => {
     const header = readBatchHeader(batch)
-    if (!filter.catches(header)) return batch
-    const blank = Buffer.alloc(BATCH_HEADER_BYTES)
-    writeBatchHeader(blank, { ...header, ...BLANK })
-    return blank
+    return filter.catches(header) ? blankFor(header) : batch
   })
   return kept.every((batch, index) => batch === whole[index]) ? batches : Buffer.concat(kept)
 }

@@ -17,6 +17,7 @@ import { readTable } from '../support/table.ts'
 import { batch, from } from '../unit/log/batches.ts'
 import {
   backUp,
+  markJournal,
   NO_COMPACTION,
   PROMPT,
   recover,
@@ -42,14 +43,6 @@ async function backedUp() {
   await site.send(topic, batch(['{"first":1}'], from(7, 0)))
   await site.worker.stop()
   return { home, topic, restore: await backUp(home) }
-}
-
-/** Takes the journal back to what it is now, as if the worker had died before writing more. */
-async function markJournal(home) {
-  const kept = await storedFiles(home, 'journal')
-  return async () => {
-    for (const path of await storedFiles(home, 'journal')) if (!kept.includes(path)) await rm(path)
-  }
 }
 
 function upload(site: Site, topicId: string) {

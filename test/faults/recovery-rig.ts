@@ -76,3 +76,11 @@ export async function storedFiles(home: SettingTexts, folder = ''): Promise<stri
   const found = await Promise.all(paths.map((path) => stat(path).catch(() => undefined)))
   return paths.filter((_, index) => found[index]?.isFile()).sort()
 }
+
+/** Takes the journal back to what it is now, as if the worker had died before writing more. */
+export async function markJournal(home: SettingTexts): Promise<() => Promise<void>> {
+  const kept = await storedFiles(home, 'journal')
+  return async () => {
+    for (const path of await storedFiles(home, 'journal')) if (!kept.includes(path)) await rm(path)
+  }
+}

@@ -4,8 +4,8 @@ import type { Log } from '../../../plugins/diskless/service.ts'
 import type { Topic } from '../../../plugins/topics/service.ts'
 import { batch, from } from '../log/batches.ts'
 
-export function transactor(log: Log, topic: Topic) {
-  const sequences = new Map<number, number>()
+/** `sequences` lets the producers go on with another worker's log. */
+export function transactor(log: Log, topic: Topic, sequences = new Map<number, number>()) {
   const cursor = async () => (await log.markerCursors(topic.id))[0]
   return {
     async write(producerId: number, value: string): Promise<void> {

@@ -1,5 +1,5 @@
 // Which of a topic's overlapping files a recovery takes.
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { chooseFiles, NO_TABLE } from '../../../plugins/recovery/choose-files.ts'
 
 /** Each range is that of the next partition. */
@@ -68,4 +68,24 @@ test('leaves no file beyond records that a lost race forces it to copy', () => {
 test('orders files by every partition that they share', () => {
   const files = [file('late', [5, 6], [9, 30]), file('early', [0, 5], [0, 9])]
   expect(choose(files).files).toEqual(['early pending', 'late pending'])
+})
+
+describe('of a compacted topic', () => {
+  // The value was cleaned away with its whole file, and later its tombstone.
+  const [value, tombstone] = [file('value', [0, 10]), file('tombstone', [10, 20])]
+  const cleaned = { ...file('cleaned', [15, 20]), storedMs: 1 }
+  const listing = { keys: new Set(['cleaned']), compactedTo: [20n], tableExpires: false }
+  const inLog = (view) =>
+    chooseFiles([cleaned, value, tombstone, c], view, listing)
+      .files.filter(({ spans }) => spans.length > 0)
+      .map(({ file }) => file.key)
+
+  test('takes no file that cleaning has replaced', () => {
+    expect(inLog(NO_TABLE)).toEqual(['cleaned', 'c'])
+    expect(inLog(table(['cleaned'], ['value'], 20n))).toEqual(['cleaned', 'c'])
+  })
+
+  test('takes the tombstone back if the table is behind, and still has the value', () => {
+    expect(inLog(table(['value'], [], 10n))).toEqual(['value', 'tombstone', 'c'])
+  })
 })
