@@ -16,15 +16,16 @@ export async function compare(
   pairs: readonly Pair[],
   read: Read,
   maxBuckets?: number,
+  salt?: number,
 ): Promise<Compared[]> {
-  const first = new Pass(pairs, maxBuckets)
+  const first = new Pass(pairs, maxBuckets, salt)
   await read(first, true)
   const outcomes = pairs.map((pair) => first.outcomes(pair))
   const differences = outcomes.map((byPartition) => new Map(differencesIn(byPartition)))
 
   let closer = pairs.map((pair, index) => narrowed(pair, differences[index] ?? []))
   while (closer.some(({ ranges }) => ranges.size > 0)) {
-    const pass = new Pass(closer, maxBuckets)
+    const pass = new Pass(closer, maxBuckets, salt)
     await read(pass, false)
     closer = closer.map((pair, index) => {
       // A difference that retention has since taken away stays as wide as it was found.

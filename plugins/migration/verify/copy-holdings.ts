@@ -1,14 +1,12 @@
 // Decides how a copy table is compared with the log, and says what that leaves out.
 import { unfilledFields } from './copied-rows.ts'
 import type { Range } from './digests.ts'
-import type { TableHoldings } from './pairs.ts'
+import { MAX_FOUND_OFFSETS, newestOf, type TableHoldings } from './pairs.ts'
 import type { Reading } from './reading.ts'
 import type { RowReading } from './stored-rows.ts'
 import type { TableSide } from './table-side.ts'
 import type { TableFile } from './thread.ts'
 
-/** A comparison by found rows takes a bit for each, so 32 MB. */
-const MAX_FOUND_OFFSETS = 2 ** 28
 const MAX_NAMED_COLUMNS = 20
 const NOTES = {
   deletes:
@@ -23,7 +21,7 @@ interface Reach {
   readonly log: readonly Range[]
   /** By partition, where the table is complete. */
   readonly ends: readonly number[]
-  /** Whether every offset once had a record. */
+  /** Whether no setting lets a record be skipped. */
   readonly isWhole: boolean
 }
 
@@ -45,10 +43,9 @@ export async function copyHoldings(
   }
   const isKeyed = deletesOnlyBy(rows.plan.keyFieldIds, side)
   notes.push(isKeyed ? NOTES.upsert : NOTES.deletes)
-  const span = Math.floor(MAX_FOUND_OFFSETS / ranges.length)
-  const isCut = ranges.some(({ from, to }, at) => to - Math.max(from, logStart(at)) > span)
+  const newest = newestOf(ranges)
+  const isCut = newest.some(({ from }, at) => from > Math.max(ranges[at]?.from ?? 0, logStart(at)))
   if (isCut) notes.push(NOTES.newest)
-  const newest = ranges.map(({ from, to }) => ({ from: Math.max(from, to - span), to }))
   const upserted = ranges.map(({ from }, at) => ({ from, to: Number(rows.plan.from.get(at) ?? 0) }))
   return { by: 'found rows', ranges: newest, isUnbroken: false, rows, ...(isKeyed && { upserted }) }
 }

@@ -2,6 +2,7 @@
 import { crc32 } from '@node-rs/crc32'
 import { hasValidCrc, readBatchHeader, splitBatches } from '../../../schemas/kafka/batch.ts'
 import { RecordCursor } from '../../../schemas/kafka/record-cursor.ts'
+import { type Uncommitted, UncommittedFilter } from '../../../schemas/kafka/uncommitted.ts'
 
 /** `to` is exclusive. Offsets are `number`s here, for speed: they are exact up to 2^53. */
 export interface Range {
@@ -34,6 +35,8 @@ export interface Run {
   readonly firstOffset?: bigint | undefined
   /** The offsets to keep. All, if absent. */
   readonly wanted?: Range | undefined
+  /** The transactions whose records are left out. */
+  readonly uncommitted?: readonly Uncommitted[] | undefined
 }
 
 /** Murmur3's finalizer, so that changes to two records do not cancel out in a sum. */
@@ -57,7 +60,8 @@ export function digestRuns(runs: readonly Run[], salt: number): Digests {
   const offsets: number[] = []
   const hashes: number[] = []
   const damaged: Place[] = []
-  for (const { partition, batches, firstOffset, wanted } of runs) {
+  for (const { partition, batches, firstOffset, wanted, uncommitted = [] } of runs) {
+    const filter = new UncommittedFilter(uncommitted)
     const { from, to } = wanted ?? { from: 0, to: Infinity }
     const bytes = Buffer.from(batches.buffer, batches.byteOffset, batches.length)
     let next = Number(firstOffset)
@@ -65,8 +69,10 @@ export function digestRuns(runs: readonly Run[], salt: number): Digests {
       const header = readBatchHeader(batch)
       const baseOffset = firstOffset === undefined ? Number(header.baseOffset) : next
       next = baseOffset + header.lastOffsetDelta + 1
+      const isLeftOut =
+        filter.catches({ ...header, lastOffset: BigInt(next - 1) }) || header.isControl
       if (!hasValidCrc(batch)) damaged.push({ partition, offset: Math.max(baseOffset, from) })
-      else if (!header.isControl && next > from && baseOffset < to) {
+      else if (!isLeftOut && next > from && baseOffset < to) {
         for (const cursor = new RecordCursor(batch); cursor.next(); ) {
           const offset = baseOffset + cursor.offsetDelta
           if (offset < from || offset >= to) continue

@@ -1,6 +1,6 @@
 // Finds out what each side should hold at this moment, and says what cannot be compared.
 import { IcebridgeError } from '../../../schemas/errors.ts'
-import { kafkaSetting, type Topic } from '../../topics/service.ts'
+import type { Topic } from '../../topics/service.ts'
 import { layoutOf } from '../kafka-view.ts'
 import { copyHoldings } from './copy-holdings.ts'
 import type { Range } from './digests.ts'
@@ -17,7 +17,10 @@ export interface Survey extends Holdings {
 const GAP_SETTINGS = ['mirror.accept.gaps', 'iceberg.skip.misfits', 'iceberg.skip.missing']
 const ONLY_FILES = 'so its rows were not compared: only that its files are there.'
 const NOTES = {
-  compacted: 'Kafka compacts this topic, so what it holds was not compared.',
+  compacted:
+    'The topic is compacted, and each side is cleaned in its own time. Not checked: a record that Kafka or the log lacks, or a key that has no live row in an upsert table.',
+  open: 'A transaction is open. Records from its first on were not compared.',
+  gaps: "Transactions or compaction leave offsets without a row, so rows below the log's start were checked only for repeats.",
   noTable: 'The topic has no table, or none yet.',
   deletes: `The table has delete files, which verify does not apply, ${ONLY_FILES}`,
   format: `Some of the table's rows have been rewritten in another format than Parquet, ${ONLY_FILES}`,
@@ -37,26 +40,25 @@ export async function survey(reading: Reading): Promise<Survey> {
   }
   const log = bounds.map((each) => ({
     from: Number(each.logStart),
-    to: Number(each.highWatermark),
+    to: Number(each.lastStable),
   }))
   const notes: string[] = []
-  const isCompacted = /compact/i.test(kafkaSetting(topic, 'cleanup.policy') ?? '')
+  if (bounds.some((each) => each.lastStable < each.highWatermark)) notes.push(NOTES.open)
+  const isCompacted = (await offsets.cleanableFiles([topic])).has(id)
   if (isCompacted) notes.push(NOTES.compacted)
-  const kafka = isCompacted ? undefined : await kafkaRanges(reading, topic, log)
+  const sides = { topic, log, kafka: await kafkaRanges(reading, topic, log), isCompacted }
 
   const name = progress && (await tables.nameOf(topic))
   if (!progress || !name) {
     notes.push(NOTES.noTable)
-    return { topic, log, kafka, table: undefined, tableSide: undefined, notes }
+    return { ...sides, table: undefined, tableSide: undefined, notes }
   }
   const tableSide = await TableSide.open(reading, name, progress.tableUuid)
   const obstacle = obstacleTo(topic, tableSide)
-  if (obstacle)
-    return { topic, log, kafka, table: undefined, tableSide, notes: [...notes, obstacle] }
+  if (obstacle) return { ...sides, table: undefined, tableSide, notes: [...notes, obstacle] }
 
   const ends = log.map((_, partition) => Number(progress.sourceOffsets.get(partition) ?? 0))
-  const allowsGaps = GAP_SETTINGS.some((key) => setting(topic, key) === 'true')
-  const isWhole = !isCompacted && !allowsGaps
+  const isWhole = !GAP_SETTINGS.some((key) => setting(topic, key) === 'true')
   const table: TableHoldings = isCopy(topic)
     ? await copyHoldings({ ...reading, topic }, tableSide, { log, ends, isWhole }, notes)
     : {
@@ -65,7 +67,10 @@ export async function survey(reading: Reading): Promise<Survey> {
         isUnbroken: isWhole && Number(setting(topic, 'iceberg.retention.ms') ?? -1) < 0,
       }
   if (!table.isUnbroken && table.by !== 'found rows') notes.push(NOTES.broken)
-  return { topic, log, kafka, table, tableSide, notes }
+  const outlines = (await offsets.outlines(id)).get(id) ?? []
+  const hasGaps = isCompacted || outlines.some(({ longestTransaction }) => longestTransaction > 0n)
+  if (table.isUnbroken && hasGaps && log.some(({ from }) => from > 0)) notes.push(NOTES.gaps)
+  return { ...sides, table: { ...table, hasGaps }, tableSide, notes }
 }
 
 /** While Kafka serves the topic it has all that the log has, and afterwards all up to the seal. */

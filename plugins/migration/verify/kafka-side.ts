@@ -49,11 +49,11 @@ async function step(
 ): Promise<number> {
   const { threads, mirror, salt } = reading
   const offset = BigInt(wanted.from)
-  const fetched = await fetchFromKafka(kafka, layout, { partition, offset }, 'uncommitted')
+  const fetched = await fetchFromKafka(kafka, layout, { partition, offset }, 'committed')
   const last = fetched && splitBatches(fetched.records).at(-1)
   const next = last ? Number(readBatchHeader(last).lastOffset) + 1 : wanted.from
   if (fetched && next > wanted.from) {
-    const runs = [{ partition, batches: fetched.records, wanted }]
+    const runs = [{ partition, batches: fetched.records, wanted, uncommitted: fetched.aborted }]
     await pass.add('kafka', await threads.run('batches', { runs, salt }))
     return next
   }

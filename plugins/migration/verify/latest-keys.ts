@@ -51,14 +51,32 @@ export class LatestKeys {
   }
 
   async places(): Promise<{ due: Digests; live: Digests }> {
-    await this.#each(this.#live, ({ key, partition }) => {
-      const latest = this.#latest.get(key)
-      if (latest && latest.partition !== partition) this.#scattered.add(key)
-    })
+    await this.#findScattered()
     return {
       due: await this.#judged([...this.#latest.values()]),
       live: await this.#judged(this.#live.map((row) => this.#withinRange(row))),
     }
+  }
+
+  /**
+   * For a log that is cleaned while it is read, and beyond the snapshot: any record may be gone, so
+   * a live row is wrong only if the log has a later record of its key.
+   */
+  async placesOfStale(): Promise<{ due: Digests; live: Digests }> {
+    await this.#findScattered()
+    const isOutdated = ({ key, offset }: KeyedPlace): boolean =>
+      offset < (this.#latest.get(key)?.offset ?? -1)
+    return {
+      due: await this.#judged(this.#live.filter((row) => !isOutdated(row))),
+      live: await this.#judged(this.#live.map((row) => this.#withinRange(row))),
+    }
+  }
+
+  #findScattered(): Promise<void> {
+    return this.#each(this.#live, ({ key, partition }) => {
+      const latest = this.#latest.get(key)
+      if (latest && latest.partition !== partition) this.#scattered.add(key)
+    })
   }
 
   /** A row from below the range that a later record should have replaced counts at that record. */

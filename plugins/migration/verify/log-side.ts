@@ -35,11 +35,15 @@ export class LogSide {
   async read(): Promise<void> {
     await this.#moveTo([...this.#wanted].map(([partition, { from }]) => [partition, from]))
     for (let heads = this.#oldest(); heads.length > 0; heads = this.#oldest()) {
-      let digests: Digests
+      let digests: Digests | undefined
       try {
         digests = await this.#digests(heads)
       } catch (error) {
         await this.#failed(heads, faultOf(this.#reading, error))
+        continue
+      }
+      if (digests === undefined) {
+        await this.#moveTo(heads.map(({ extent, from }) => [extent.partition, from]))
         continue
       }
       await this.#pass.add('log', digests)
@@ -85,7 +89,8 @@ export class LogSide {
     if (overtaken.length > 0) await this.#moveTo(overtaken)
   }
 
-  #digests(heads: readonly Head[]): Promise<Digests> {
+  /** Nothing if the extents have to be looked up again. */
+  #digests(heads: readonly Head[]): Promise<Digests | undefined> {
     const extent = heads[0]?.extent
     if (extent?.kind !== 'parquet') return this.#digestWal(heads)
     const key = extent.objectKey
@@ -105,9 +110,13 @@ export class LogSide {
     return { key, runs, copying: { ...this.#copying, plan: { ...this.#copying.plan, from } } }
   }
 
-  async #digestWal(heads: readonly Head[]): Promise<Digests> {
-    const { storage, threads, salt } = this.#reading
+  async #digestWal(heads: readonly Head[]): Promise<Digests | undefined> {
+    const { storage, offsets, topic, threads, salt } = this.#reading
     const extents = heads.map(({ extent }) => extent as WalExtent)
+    const uncommitted = await patiently(this.#reading, () =>
+      offsets.uncommittedIn(topic.id, extents),
+    )
+    if (uncommitted === undefined) return undefined
     const position = Math.min(...extents.map(({ range }) => range.position))
     const end = Math.max(...extents.map(({ range }) => range.position + range.sizeBytes))
     const bytes = await patiently(this.#reading, () =>
@@ -118,6 +127,7 @@ export class LogSide {
       batches: bytes.subarray(range.position - position).subarray(0, range.sizeBytes),
       firstOffset: leaderEpoch === undefined ? undefined : firstOffset,
       wanted: { from: heads[index]?.from ?? 0, to: Infinity },
+      uncommitted: uncommitted.get(partition),
     }))
     return threads.run('batches', { runs, salt })
   }

@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Digests, Range } from './digests.ts'
 import { OffsetSet } from './offset-set.ts'
 import type { Pair, Side } from './pairs.ts'
+import { SharedOffsets } from './shared-offsets.ts'
 import { type Hand, type Outcome, Tally } from './tally.ts'
 
 /** For each pair, at 24 bytes each. Beyond 32,768 partitions the least for each one counts. */
@@ -22,10 +23,12 @@ export class Pass {
   /** Records so far, of all sides. */
   recordsRead = 0
   readonly #tallies = new Map<Pair, Map<number, Tally>>()
-  /** By partition, the offsets that the table has, for a comparison by found rows. */
+  /** By partition, the offsets that the table has, for a comparison by found rows or by repeats. */
   readonly #found = new Map<number, OffsetSet>()
+  readonly #shared = new Map<Pair, SharedOffsets>()
 
-  constructor(pairs: readonly Pair[], maxBuckets = MAX_BUCKETS) {
+  /** `salt` picks the offsets that are followed where a compacted topic has too many. */
+  constructor(pairs: readonly Pair[], maxBuckets = MAX_BUCKETS, salt = 0) {
     const { min, max } = BUCKETS_PER_PARTITION
     for (const pair of pairs) {
       const buckets = Math.min(max, Math.max(min, Math.floor(maxBuckets / pair.ranges.size)))
@@ -33,7 +36,8 @@ export class Pass {
         ([at, range]) => [at, new Tally(range, buckets)] as const,
       )
       this.#tallies.set(pair, new Map(tallies))
-      if (pair.by !== 'found rows') continue
+      if (pair.mayLack) this.#shared.set(pair, new SharedOffsets(new Map(tallies), salt))
+      if (pair.by !== 'found rows' && pair.by !== 'repeats') continue
       for (const [partition, range] of pair.ranges) this.#found.set(partition, new OffsetSet(range))
     }
   }
@@ -89,7 +93,8 @@ export class Pass {
     isStartKnown: (partition: number) => boolean,
     signal: AbortSignal,
   ): Promise<void> {
-    for (const { tallies, hand } of this.#seats('sequence')) {
+    for (const { pair, tallies, hand } of this.#seats('sequence')) {
+      if (pair.by === 'repeats') continue
       for (const [partition, tally] of tallies) {
         if (!isStartKnown(partition)) tally.excuse(tally.lowest(hand === 0 ? 1 : 0))
         const { from, to } = tally.range
@@ -101,22 +106,37 @@ export class Pass {
     }
   }
 
+  /** The least share of its offsets that a pair has compared. */
+  get share(): number {
+    return Math.min(1, ...[...this.#shared.values()].map(({ share }) => share))
+  }
+
+  /** Call once for each pair, when every side has been read. */
   outcomes(pair: Pair): Map<number, Outcome> {
+    for (const hand of HANDS) {
+      const other = pair.sides[hand === 0 ? 1 : 0]
+      if (!pair.mayLack?.includes(other)) this.#shared.get(pair)?.demandPartnersFor(hand)
+    }
     const tallies = [...(this.#tallies.get(pair) ?? [])]
     return new Map(tallies.map(([partition, tally]) => [partition, tally.outcome()]))
   }
 
   async #tally({ pair, hand, tallies }: Seat, side: Side, digests: Digests): Promise<void> {
     const { partitions, offsets } = digests
-    const hashes = pair.by === 'offsets' ? undefined : digests.hashes
-    const found = pair.by === 'found rows' ? this.#found : undefined
+    const hashes = pair.by === 'offsets' || pair.by === 'repeats' ? undefined : digests.hashes
+    const found = pair.by === 'found rows' || pair.by === 'repeats' ? this.#found : undefined
+    const shared = this.#shared.get(pair)
     for (let at = 0; at < offsets.length; at++) {
       if (at > 0 && at % RECORDS_PER_TURN === 0) await nextTurn()
       const partition = partitions[at] ?? -1
       const offset = offsets[at] ?? -1
+      if (pair.by === 'repeats' && !found?.get(partition)?.has(offset)) {
+        tallies.get(partition)?.add(0, offset, 0)
+      }
       if (side === 'table') found?.get(partition)?.add(offset)
       else if (found && !found.get(partition)?.has(offset)) continue
-      tallies.get(partition)?.add(hand, offset, hashes?.[at] ?? 0)
+      if (shared) shared.add(hand, partition, offset, hashes?.[at] ?? 0)
+      else tallies.get(partition)?.add(hand, offset, hashes?.[at] ?? 0)
     }
   }
 

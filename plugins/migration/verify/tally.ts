@@ -41,10 +41,13 @@ export class Tally {
     return { from: this.#startOf(this.#firstBucket), to: this.#range.to }
   }
 
+  covers(offset: number): boolean {
+    return offset >= this.#range.from && offset < this.#range.to
+  }
+
   add(hand: Hand, offset: number, hash: number): void {
-    const { from, to } = this.#range
-    if (offset < from || offset >= to) return
-    const bucket = Math.floor((offset - from) / this.#width)
+    if (!this.covers(offset)) return
+    const bucket = Math.floor((offset - this.#range.from) / this.#width)
     const counts = this.#counts[hand]
     const sums = this.#sums[hand]
     counts[bucket] = (counts[bucket] ?? 0) + 1

@@ -3,7 +3,7 @@ import { randomInt } from 'node:crypto'
 import { qualified } from '../../iceberg/service.ts'
 import type { Extent } from '../../offset-map/service.ts'
 import type { Topic } from '../../topics/service.ts'
-import { compare } from './compare.ts'
+import { compare, type Read } from './compare.ts'
 import { type Survey, survey } from './holdings.ts'
 import { readKafka } from './kafka-side.ts'
 import { unpackKeys } from './key-hashes.ts'
@@ -57,7 +57,8 @@ async function verifyOnce(
   const upserted = pairs.find(({ by }) => by === 'live rows')
   const latest = upserted && new LatestKeys(upserted.ranges)
   if (latest && table?.rows) await tableSide?.readKeys(latest, table.rows)
-  const compared = await compare(pairs, async (pass, isFirst) => {
+  let offsetShare = 1
+  const read: Read = async (pass, isFirst) => {
     watch(pass, recordsDue(pass, found))
     const excusing = table?.by === 'records' ? excusingExpired(reading, pass) : async () => {}
     const see: See = async (extents, { copies }) => {
@@ -70,13 +71,15 @@ async function verifyOnce(
       table?.by === 'found rows' ? [readTable().then(readLog)] : [readLog(), readTable()]
     await Promise.all([readKafka(reading, pass), ...others])
     if (latest) {
-      const { due, live } = await latest.places()
+      const { due, live } = await (found.isCompacted ? latest.placesOfStale() : latest.places())
       await pass.addLive('log', due)
       await pass.addLive('table', live)
     }
     await pass.addSequence((at) => !isFirst || (table?.ranges[at]?.from ?? 0) > 0, signal)
     signal.throwIfAborted()
-  })
+    if (isFirst) offsetShare = pass.share
+  }
+  const compared = await compare(pairs, read, undefined, reading.salt)
   const comparisons = compared.map(comparisonOf).sort((a, b) => a.partition - b.partition)
   return {
     name: topic.name,
@@ -86,15 +89,14 @@ async function verifyOnce(
     differs: problems.size > 0 || comparisons.some(({ difference }) => difference !== null),
     comparisons,
     problems: [...problems],
-    notes: [...found.notes, ...samplingNotes(latest?.share ?? 1)],
+    notes: [...found.notes, ...samplingNotes(latest?.share ?? 1, offsetShare)],
   }
 }
 
-function samplingNotes(share: number): string[] {
-  if (share === 1) return []
-  return [
-    `The table has many keys, so live rows were checked for a random 1 in ${1 / share} of them.`,
-  ]
+function samplingNotes(keyShare: number, offsetShare: number): string[] {
+  const keys = `The table has many keys, so live rows were checked for a random 1 in ${1 / keyShare} of them.`
+  const offsets = `The topic is compacted and large, so a random 1 in ${1 / offsetShare} of its offsets was compared.`
+  return [...(keyShare < 1 ? [keys] : []), ...(offsetShare < 1 ? [offsets] : [])]
 }
 
 function recordsDue(pass: Pass, { table, tableSide }: Survey): number {

@@ -5,6 +5,9 @@ import { type Digests, digestRuns } from '../../../plugins/migration/verify/dige
 import { type Pair, pairsOf } from '../../../plugins/migration/verify/pairs.ts'
 import type { Pass } from '../../../plugins/migration/verify/pass.ts'
 import { comparisonOf } from '../../../plugins/migration/verify/report.ts'
+import { SharedOffsets } from '../../../plugins/migration/verify/shared-offsets.ts'
+import { Tally } from '../../../plugins/migration/verify/tally.ts'
+import { EMPTIED, encodeMarker } from '../../../schemas/kafka/marker.ts'
 import { encodeRecords, type NewRecord } from '../../../schemas/kafka/records.ts'
 
 type Row = readonly [offset: number, hash: number]
@@ -88,6 +91,60 @@ describe('a comparison', () => {
     const table = ROWS.toSpliced(2000, 1).slice(1000)
     expect((await compared(table, count, pair))?.difference?.offset).toBe(offset)
   })
+})
+
+describe('on a compacted topic', () => {
+  const odd = ROWS.filter(([offset]) => offset % 2 === 1)
+  const either = { ...PAIR, mayLack: ['log', 'table'] } as const
+
+  test('compares the offsets that both sides have', async () => {
+    expect(await compared(odd, undefined, either)).toMatchObject({
+      counts: [END / 2, END / 2],
+      difference: null,
+    })
+    const altered = await compared(odd.with(700, [1401, 0]), undefined, either)
+    expect(altered?.difference).toMatchObject({ offset: 1401 })
+    const repeated = await compared([...odd, ROWS[9]], undefined, either)
+    expect(repeated?.difference).toEqual({ offset: 9, message: 'the table has it 2 times' })
+  })
+
+  test('wants a row for each record that the log still has', async () => {
+    const pair = { ...PAIR, mayLack: ['log'] } as const
+    const difference = { offset: 77, message: 'the table lacks it' }
+    expect((await compared(ROWS.toSpliced(77, 1), undefined, pair))?.difference).toEqual(difference)
+  })
+
+  test('follows the same share of both sides when there are too many offsets', () => {
+    const tally = new Tally({ from: 0, to: END }, 16)
+    const shared = new SharedOffsets(new Map([[0, tally]]), 1, 100)
+    for (const hand of [0, 1] as const) for (const row of ROWS) shared.add(hand, 0, ...row)
+    shared.demandPartnersFor(0)
+    expect(shared.share).toBe(1 / 64)
+    expect(tally.outcome()).toMatchObject({ difference: undefined })
+    expect(tally.outcome().counts[0]).toBeGreaterThan(50)
+  })
+})
+
+test('with gaps by design, the sequence finds only repeats', async () => {
+  const pair = { sides: ['sequence', 'table'], by: 'repeats', ranges } as const
+  const count = (pass: Pass) => pass.addSequence(() => true, NEVER)
+  expect((await compared(ROWS.toSpliced(9, 90), count, pair))?.difference).toBeNull()
+  expect((await compared([...ROWS, ROWS[9]], count, pair))?.difference?.offset).toBe(9)
+})
+
+test("an aborted transaction's records are left out, up to its marker", () => {
+  const options = { producerId: 7n, producerEpoch: 0, isTransactional: true }
+  const data = encodeRecords([{ timestamp: 1n, value: null }], options)
+  const marker = encodeMarker(EMPTIED, 1n, options)
+  const run = {
+    partition: 0,
+    batches: Buffer.concat([data, marker, data, marker, data]),
+    firstOffset: 10n,
+  }
+  for (const markerOffset of [13n, undefined]) {
+    const uncommitted = [{ producerId: 7n, firstOffset: 12n, markerOffset }]
+    expect([...digestRuns([{ ...run, uncommitted }], 1).offsets]).toEqual([10, 14])
+  }
 })
 
 test('sides are compared only where both should have records', () => {
