@@ -106,7 +106,7 @@ function answerFor(
       highWatermark,
       lastStableOffset: lastStable,
       logStartOffset: logStart,
-      abortedTransactions: isolation || errorCode !== ErrorCode.NONE ? aborted : null,
+      abortedTransactions: isolation && errorCode === ErrorCode.NONE ? aborted : null,
       records,
     }
   })

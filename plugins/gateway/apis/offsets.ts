@@ -12,6 +12,16 @@ import { withReplayedEnds } from './replayed-epochs.ts'
 
 const UNAVAILABLE: Found = { errorCode: TRY_AGAIN, offset: -1n, timestamp: -1n, leaderEpoch: -1 }
 const DENIED: Found = { ...UNAVAILABLE, errorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED }
+const TOO_NEW: Found = { ...UNAVAILABLE, errorCode: ErrorCode.UNSUPPORTED_VERSION }
+/** A negative timestamp is a question. These are the versions of ListOffsets that brought each. */
+const FIRST_VERSIONS = new Map([
+  [-1n, 1],
+  [-2n, 1],
+  [-3n, 7],
+  [-4n, 8],
+  [-5n, 9],
+  [-6n, 11],
+])
 
 /** Asks the log about one partition of the topic at hand. */
 type Lookup = (partition: number, ask: (key: PartitionKey) => Promise<Found>) => Promise<Found>
@@ -75,6 +85,8 @@ async function mapInTurn<T, R>(items: readonly T[], map: (item: T) => Promise<R>
 export const listOffsets = handler(ListOffsets, { min: 1, max: 11 }, async (call) => {
   const { log } = call.gateway
   const isolation = isolationOf(call.body)
+  const mayAsk = (timestamp: bigint): boolean =>
+    timestamp >= 0n || call.header.apiVersion >= (FIRST_VERSIONS.get(timestamp) ?? Infinity)
   const { remote, local } = await divide(call, {
     access: 'reads',
     right: 'describe',
@@ -84,7 +96,9 @@ export const listOffsets = handler(ListOffsets, { min: 1, max: 11 }, async (call
       name,
       partitions: await mapInTurn(partitions, async ({ partitionIndex, timestamp }) => ({
         partitionIndex,
-        ...(await lookup(partitionIndex, (key) => log.listOffset(key, timestamp, isolation))),
+        ...(await lookup(partitionIndex, async (key) =>
+          mayAsk(timestamp) ? log.listOffset(key, timestamp, isolation) : TOO_NEW,
+        )),
       })),
     }),
   })
