@@ -7,6 +7,7 @@ import { eventually } from '../support/eventually.ts'
 import { migrate } from '../support/migration.ts'
 import { lacks } from '../support/needs.ts'
 import { startWorker, type Worker } from '../support/worker.ts'
+import { transactor } from './cutover-rig.ts'
 import { blocking, planOf, warned } from './plan-rig.ts'
 import { passwordOf, SecuredKafka } from './security-rig.ts'
 
@@ -67,6 +68,21 @@ describe.skipIf(lacks('kafka'))('a worker with few rights', () => {
     await eventually(async () =>
       expect(warned(await planOf(worker, 'readable'))).toContain('host-acl'),
     )
+  })
+
+  test('is told which rights transactions need, until it has them', async () => {
+    await kafka.admin.create('ledger')
+    await (await transactor(kafka.admin, 'teller', 'ledger')).run('debit', 'commit')
+    await kafka.grant({ user: 'worker', operation: 'All', on: 'ledger' })
+    await eventually(async () => expect((await kafka.admin.latest('ledger')).offset).toBe(2n))
+    expect((await worker.cli('migrate', 'ledger')).stderr).toContain(
+      'lacks Describe, Write on all transactional ids, and Create, Read, Write on topics with the prefix',
+    )
+    await kafka.grant(
+      { user: 'worker', operation: 'Write', on: '*', isTransactionalId: true },
+      { user: 'worker', operation: 'All', on: '__icebridge_' },
+    )
+    expect(blocking(await planOf(worker, 'ledger'))).toEqual([])
   })
 
   test('mirrors', async () => {

@@ -3,6 +3,8 @@ import { matchColumns } from '../../../schemas/copy/matching.ts'
 import type { ColumnSources } from '../../../schemas/copy/plan.ts'
 import { isKind } from '../../../schemas/errors.ts'
 import { currentSchema } from '../../../schemas/iceberg/metadata.ts'
+import { layoutOf } from '../kafka-view.ts'
+import { transactionalProducers } from '../transactions.ts'
 import { judgeColumns, judgeOffsets, judgeTable, unusedFields, type Verdict } from './checks.ts'
 import { intrusions } from './history.ts'
 import { type AdoptReport, offsetTexts } from './messages.ts'
@@ -13,6 +15,9 @@ import { sampleColumns } from './sample.ts'
 import { SOURCES, settingOf } from './settings.ts'
 import type { Finding } from './source.ts'
 import { intrusionText } from './watch.ts'
+
+const UNCOMMITTED =
+  'The topic has transactions. Unless the old job read with isolation.level=read_committed, the table has aborted records, and they stay.'
 
 export async function inspect(
   needs: Adoptions,
@@ -42,6 +47,7 @@ export async function inspect(
     { blockers, warnings: [...(finding?.warnings ?? [])] },
     judgeColumns(columns, topicColumns),
     judgeTable(metadata, topic.id, setting('iceberg.upsert')),
+    { blockers: [], warnings: (await hasTransactions(needs, subject)) ? [UNCOMMITTED] : [] },
   ]
   const obtainable = await withLog(needs, subject, ranges)
   if (finding && !adopted) {
@@ -60,6 +66,16 @@ export async function inspect(
     blockers: verdicts.flatMap((verdict) => verdict.blockers),
     warnings: verdicts.flatMap((verdict) => verdict.warnings),
   }
+}
+
+/** It decides only a warning, so a Kafka that does not answer is no obstacle. */
+async function hasTransactions({ migrations }: Adoptions, { topic }: Subject): Promise<boolean> {
+  const { classic } = migrations
+  if (topic.marks?.transactional) return true
+  return layoutOf(classic, topic)
+    .then((layout) => transactionalProducers(classic, layout))
+    .then((producers) => producers.length > 0)
+    .catch(() => false)
 }
 
 async function earlierFinding(

@@ -91,6 +91,7 @@ function world(route: object, inKafka: object, entry: object = {}) {
     cutoverTimeoutMs: 1000,
     cluster: { fence: nothing },
     database: { transaction: (work) => work() },
+    offsets: { bounds: async () => [] },
     topics: {
       refresh: nothing,
       byId: () => state.topic,
