@@ -39,14 +39,18 @@ export function refusal(errorCode: number, errorMessage: string): Appended {
   return { errorCode, errorMessage, baseOffset: -1n, logAppendTimeMs: -1n, logStart: -1n }
 }
 
+function noSuchPartition(partition: number): Appended {
+  return refusal(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, `There is no partition ${partition}.`)
+}
+
 export function admit(append: Append, nowMs: bigint): AcceptedBatch | Appended {
   const { topic, partition, records, produceVersion } = append
-  if (partition < 0 || partition > 0x7fffffff) {
-    return refusal(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, `There is no partition ${partition}.`)
-  }
+  if (partition < 0 || partition > 0x7fffffff) return noSuchPartition(partition)
   const rules = rulesByTopic.get(topic) ?? readRules(topic)
   rulesByTopic.set(topic, rules)
   const verdict = validateBatch(records, { nowMs, produceVersion, ...rules })
   if (verdict.ok) return verdict
+  // Kafka looks for the partition first. For a sound batch the commit does, which knows of new ones.
+  if (partition >= topic.partitions) return noSuchPartition(partition)
   return { ...refusal(verdict.errorCode, verdict.errorMessage), recordErrors: verdict.recordErrors }
 }

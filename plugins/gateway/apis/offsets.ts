@@ -3,6 +3,7 @@ import { DeleteRecords, ListOffsets, OffsetForLeaderEpoch } from '../../../schem
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
 import type { Found } from '../../diskless/service.ts'
 import type { PartitionKey } from '../../offset-map/service.ts'
+import { isCompacted, kafkaSetting, type Topic } from '../../topics/service.ts'
 import { type Call, handler } from '../handler.ts'
 import type { Right } from '../rights.ts'
 import { type Access, type TopicRef, TRY_AGAIN } from '../router.ts'
@@ -12,6 +13,7 @@ import { withReplayedEnds } from './replayed-epochs.ts'
 
 const UNAVAILABLE: Found = { errorCode: TRY_AGAIN, offset: -1n, timestamp: -1n, leaderEpoch: -1 }
 const DENIED: Found = { ...UNAVAILABLE, errorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED }
+const AGAINST_POLICY: Found = { ...UNAVAILABLE, errorCode: ErrorCode.POLICY_VIOLATION }
 const TOO_NEW: Found = { ...UNAVAILABLE, errorCode: ErrorCode.UNSUPPORTED_VERSION }
 /** A negative timestamp is a question. These are the versions of ListOffsets that brought each. */
 const FIRST_VERSIONS = new Map([
@@ -128,6 +130,12 @@ export const offsetForLeaderEpoch = handler(
   },
 )
 
+/** A partition that does not exist is left for the log to refuse. */
+function forbidsDeletion(topic: Topic, partition: number): boolean {
+  const mayDelete = /delete/i.test(kafkaSetting(topic, 'cleanup.policy') ?? '')
+  return isCompacted(topic) && !mayDelete && partition >= 0 && partition < topic.partitions
+}
+
 export const deleteRecords = handler(DeleteRecords, { min: 0, max: 2 }, async (call) => {
   const { log, inFlight, router } = call.gateway
   await awaitMirrors(call.gateway, call.body)
@@ -139,12 +147,13 @@ export const deleteRecords = handler(DeleteRecords, { min: 0, max: 2 }, async (c
     inLog: async ({ name, partitions }, lookup) => ({
       name,
       partitions: await mapInTurn(partitions, async ({ partitionIndex, offset }) => {
-        const found = await lookup(partitionIndex, async (key) =>
+        const found = await lookup(partitionIndex, async (key) => {
+          const topic = router.topicOf({ name })
           // A rollback may still need the records. It waits for the deletions that it did not stop.
-          router.topicOf({ name })?.phase === 'rollback'
-            ? UNAVAILABLE
-            : inFlight.track([{ name }], log.deleteRecords(key, offset)),
-        )
+          if (topic?.phase === 'rollback') return UNAVAILABLE
+          if (topic && forbidsDeletion(topic, partitionIndex)) return AGAINST_POLICY
+          return inFlight.track([{ name }], log.deleteRecords(key, offset))
+        })
         return { partitionIndex, errorCode: found.errorCode, lowWatermark: found.offset }
       }),
     }),
