@@ -36,6 +36,10 @@ const REFUSALS = {
     errorCode: ErrorCode.KAFKA_STORAGE_ERROR,
     errorMessage: 'An earlier batch of this producer could not be stored. Send both again.',
   },
+  overtaking: {
+    errorCode: ErrorCode.KAFKA_STORAGE_ERROR,
+    errorMessage: 'The marker before it is not in the log.',
+  },
   'stale-epoch': {
     errorCode: ErrorCode.INVALID_PRODUCER_EPOCH,
     errorMessage: 'The producer id has since been used with a newer epoch.',
@@ -73,6 +77,7 @@ function place(batch: ProducedBatch, draft: PartitionDraft): Placement {
   const { header, marker } = batch
   const { producerId, maxTimestamp } = header
   const { logStart } = draft.before
+  if (marker && (marker.follows ?? -1n) >= draft.ledger.markerCursor) return REFUSALS.overtaking
   if (marker) return { baseOffset: placeMarker(batch, marker, draft), maxTimestamp, logStart }
   const failedSequence = batch.failedSequence ?? draft.unpermitted?.get(producerId)
   const state = producerId < 0n ? undefined : draft.ledger.producers.get(producerId)

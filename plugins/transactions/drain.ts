@@ -59,14 +59,23 @@ export class Drain {
     if (last === undefined) return Promise.resolve()
     const underWay = this.#storing.get(partition)
     if (underWay && underWay.last >= (needed ?? last)) return underWay.done
-    // The write under way may fail, so this one has its markers too. The log skips repeats.
+    // If the write under way fails, the log refuses this one, and the next begins at the start.
+    const unsent = markers
+      .map((marker, index) => ({ ...marker, follows: markers[index - 1]?.sourceOffset }))
+      .filter(({ sourceOffset }) => sourceOffset > (underWay?.last ?? -1n))
     const topic = this.#needs.topics.byId(this.#topic.id) ?? this.#topic
     const done: Promise<void> = this.#needs.log
-      .appendMarkers([{ topic, partition, markers }])
-      .then(() => backlog.settle(last + 1n))
-      .finally(() => {
-        if (this.#storing.get(partition)?.done === done) this.#storing.delete(partition)
-      })
+      .appendMarkers([{ topic, partition, markers: unsent }])
+      .then(
+        () => {
+          backlog.settle(last + 1n)
+          if (this.#storing.get(partition)?.done === done) this.#storing.delete(partition)
+        },
+        (error: unknown) => {
+          this.#storing.delete(partition)
+          throw error
+        },
+      )
     this.#storing.set(partition, { last, done })
     return done
   }

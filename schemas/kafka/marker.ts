@@ -16,6 +16,8 @@ export interface Verdict {
 export interface Marker extends Verdict {
   readonly producerId: bigint
   readonly producerEpoch: number
+  /** The source offset of the marker before it. Until the log has that one, this one is refused. */
+  readonly follows?: bigint | undefined
 }
 
 const ABORT = 0

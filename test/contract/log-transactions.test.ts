@@ -129,6 +129,14 @@ describe.each(DIALECTS)('on %s', (dialect) => {
     expect(await committed()).toEqual(['a'])
   })
 
+  test('refuses a marker until it has the one before it', async () => {
+    const second = marker(2, 'commit', { sourceOffset: 1n, follows: 0n })
+    await expect(mark(second)).rejects.toThrow('not stored')
+    expect(await reader.log.markerCursors(topic.id)).toEqual([0n])
+    await mark(marker(1, 'abort', { sourceOffset: 0n }), second)
+    expect(await reader.log.markerCursors(topic.id)).toEqual([2n])
+  })
+
   test('fences a zombie, and voids only the permits of the producer that a marker names', async () => {
     const permit = { markerCursor: 0n, isV2: false }
     await mark(
