@@ -4,6 +4,7 @@ import { type RawBuilder, sql } from 'kysely'
 import type { Database, Transaction } from '../../runtime/services.ts'
 import { bulkRows } from '../../runtime/sql/portable.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
+import { samePartition } from './bulk-statement.ts'
 import { appendChange, lockChangeLog, nextSequence } from './change-log.ts'
 import { forgetCleaning, restartIfCleaned } from './cleaned-truncation.ts'
 import type { MapContext } from './context.ts'
@@ -75,12 +76,17 @@ async function widen(
   topicId: string,
   ends: Ends,
 ): Promise<string[]> {
+  // Where a log starts inside a batch, its first WAL extent begins before the WAL does.
+  const walStart = sql`(
+    select p.compacted_to from log_partitions as p where ${samePartition('p', 'e')})`
+  const ownStart = sql`case when e.row_group is null and e.first_offset < ${walStart}
+    then ${walStart} else e.first_offset end`
   for (;;) {
     const going = beyond(database, topicId, ends)
     const files = sql`select distinct e.object_key ${going} and e.row_group is not null`
     const firsts = await sql<{ partition_index: bigint; first_offset: bigint }>`
       select partition_index, min(first_offset) as first_offset from (
-        select e.partition_index, e.first_offset ${going}
+        select e.partition_index, ${ownStart} as first_offset ${going}
         union all select partition_index, first_offset from log_extents
         where row_group is not null and object_key in (${files})
       ) as affected group by partition_index`.execute(transaction)

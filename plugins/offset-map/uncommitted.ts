@@ -7,7 +7,10 @@ import { samePartition } from './bulk-statement.ts'
 import { larger } from './rows.ts'
 import type { WalExtent } from './service.ts'
 
-const RANGE = { part: 'bigint', first: 'bigint', upto: 'bigint' } as const
+const RANGE = { part: 'bigint', first: 'bigint', first_end: 'bigint', upto: 'bigint' } as const
+
+/** Only the first extent's end tells if it is in the WAL: a mirror's log can start inside a batch. */
+type Range = { part: number; first: bigint; first_end: bigint; upto: bigint }
 
 interface Row {
   readonly part: bigint
@@ -23,11 +26,12 @@ export async function readUncommitted(
   topicId: string,
   extents: readonly WalExtent[],
 ): Promise<Map<number, Uncommitted[]> | undefined> {
-  const ranges = new Map<number, { part: number; first: bigint; upto: bigint }>()
+  const ranges = new Map<number, Range>()
   for (const { partition: part, firstOffset, endOffset } of extents) {
-    const { first = firstOffset, upto = endOffset } = ranges.get(part) ?? {}
-    const lowest = first < firstOffset ? first : firstOffset
-    ranges.set(part, { part, first: lowest, upto: larger(upto, endOffset) })
+    const own = { part, first: firstOffset, first_end: endOffset, upto: endOffset }
+    const known = ranges.get(part) ?? own
+    const lowest = known.first < firstOffset ? known : own
+    ranges.set(part, { ...lowest, upto: larger(known.upto, endOffset) })
   }
   const { rows } = await sql<Row>`
     with in_wal as (
@@ -35,7 +39,7 @@ export async function readUncommitted(
       from ${bulkRows(database.dialect, 'given', RANGE, [...ranges.values()])}
       cross join log_partitions as p
       where p.topic_id = ${topicId} and p.partition_index = given.part
-        and p.compacted_to <= given.first)
+        and p.compacted_to < given.first_end)
     select r.partition_index as part, a.producer_id, a.first_offset, a.marker_offset
     from in_wal as r cross join log_aborted as a
     where ${samePartition('a', 'r')} and a.marker_offset >= r.first and a.first_offset < r.upto
