@@ -100,13 +100,16 @@ function answerFor(
 ): TopicResponse {
   const partitions = request.partitions.map(({ partition }): Draft<FetchResponsePartitionData> => {
     const { errorCode, highWatermark, lastStable, logStart, aborted, records } = next()
+    // Kafka's denial has an empty list, and any other would tell a diskless topic apart.
+    const isDenied = errorCode === ErrorCode.TOPIC_AUTHORIZATION_FAILED
+    const hasList = isDenied || (isolation && errorCode === ErrorCode.NONE)
     return {
       partitionIndex: partition,
       errorCode,
       highWatermark,
       lastStableOffset: lastStable,
       logStartOffset: logStart,
-      abortedTransactions: isolation && errorCode === ErrorCode.NONE ? aborted : null,
+      abortedTransactions: hasList ? aborted : null,
       records,
     }
   })
