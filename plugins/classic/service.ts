@@ -3,6 +3,8 @@ import { service } from '../../runtime/plugin.ts'
 import type { Api, Draft } from '../../schemas/kafka/codec.ts'
 import type { Upstream } from '../gateway/service.ts'
 
+export { fetchFromKafka, type KafkaRecords } from './partition-fetch.ts'
+
 export interface CallOptions {
   /** Any broker, if absent. */
   readonly brokerId?: number

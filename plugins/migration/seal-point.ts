@@ -105,8 +105,8 @@ async function checkMirroredTo(
 
 /** Its marker would go to the shell, and the log's committed readers would wait for ever. */
 function checkStable(bounds: readonly Bounds[]): void {
-  const partition = bounds.findIndex(({ lastStable, highWatermark }) => lastStable < highWatermark)
+  const partition = bounds.findIndex(({ firstOpen }) => firstOpen !== undefined)
   if (partition < 0) return
-  const message = `The mirror has a transaction open at offset ${bounds[partition]?.lastStable} of partition ${partition}.`
+  const message = `The mirror has a transaction open at offset ${bounds[partition]?.firstOpen} of partition ${partition}.`
   throw new IcebridgeError('unavailable', message)
 }

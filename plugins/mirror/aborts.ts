@@ -19,6 +19,7 @@ export interface Gap {
 export function abortsInGap(producers: readonly ProducerView[], gap: Gap): Buffer {
   const { partition, from, to, leaderEpoch } = gap
   const open = producers.filter(({ openedAt }) => openedAt !== undefined)
+  if (to <= from) return Buffer.alloc(0)
   if (from + BigInt(open.length) > to) {
     const message = `The gap in partition ${partition} is too small to end its ${open.length} open transactions. The mirror goes on when Kafka has deleted more.`
     throw new IcebridgeError('invalid', message)

@@ -1,6 +1,8 @@
 // Makes our log a prefix of Kafka's before the mirror adds to it, and checks that before a cutover.
 import type { Lease } from '../../runtime/plugin.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
+import { readBatchHeader, splitBatches } from '../../schemas/kafka/batch.ts'
+import { fetchFromKafka } from '../classic/service.ts'
 import type { Copy } from '../diskless/service.ts'
 import type { UpstreamTopic } from '../gateway/service.ts'
 import type { Topic } from '../topics/service.ts'
@@ -58,11 +60,27 @@ export async function align(
     const to = resumeOffset({ partition, mirroredTo: from, kafkaStart }, maySkip)
     if (to === from) continue
     const producers = isNew ? [] : await log.producers({ topicId: topic.id, partition })
-    const batches = abortsInGap(producers, { partition, from, to, leaderEpoch })
+    const hasOpen = producers.some(({ openedAt }) => openedAt !== undefined)
+    const gapEnd = hasOpen ? await batchStartAt(needs, layout, partition, to) : to
+    const batches = abortsInGap(producers, { partition, from, to: gapEnd, leaderEpoch })
     jumps.push({ topic, partition, from, to, batches })
   }
   await log.copy(jumps, lease)
   return divergences
+}
+
+/** A log may start inside a batch, which is then copied whole, so its offsets are no gap. */
+async function batchStartAt(
+  { classic }: Needs,
+  layout: UpstreamTopic,
+  partition: number,
+  offset: bigint,
+): Promise<bigint> {
+  const fetched = await fetchFromKafka(classic, layout, { partition, offset }, 'uncommitted')
+  if (fetched === undefined) throw new IcebridgeError('unavailable', "Kafka's start has moved on.")
+  const [first] = splitBatches(fetched.records)
+  const baseOffset = first ? readBatchHeader(first).baseOffset : offset
+  return baseOffset < offset ? baseOffset : offset
 }
 
 interface Loss {

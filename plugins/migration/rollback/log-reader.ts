@@ -2,8 +2,8 @@
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import { splitBatches } from '../../../schemas/kafka/batch.ts'
 import { ErrorCode, errorName } from '../../../schemas/kafka/error-codes.ts'
+import type { KafkaRecords } from '../../classic/service.ts'
 import type { Log } from '../../diskless/service.ts'
-import type { KafkaRecords } from '../kafka-fetch.ts'
 import { isReplayOf, type Outgoing, outgoing } from './batches.ts'
 import type { Cursor } from './state.ts'
 
