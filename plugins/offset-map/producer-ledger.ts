@@ -36,7 +36,11 @@ export class ProducerLedger {
   /** A batch of records, which opens a transaction if it is the first of one. */
   add(header: BatchHeader, baseOffset: bigint, isV2 = false): void {
     if (header.producerId < 0n) return
-    const state = remember(this.producers.get(header.producerId), header, baseOffset)
+    let state = remember(this.producers.get(header.producerId), header, baseOffset)
+    if (state.transactions !== undefined && !header.isTransactional) {
+      // The producer's last time is now this batch's.
+      state = { ...state, transactions: { ...state.transactions, markerTimestamp: -1n } }
+    }
     if (!header.isTransactional || state.transactions?.openedAt !== undefined) {
       this.set(header.producerId, state)
       return

@@ -5,6 +5,7 @@ import {
   BATCH_HEADER_BYTES,
   BATCH_MAGIC,
   BATCH_PREFIX_BYTES,
+  BatchAttribute,
   BatchField,
   type BatchHeader,
   batchSizeBytes,
@@ -12,6 +13,7 @@ import {
   NO_TIMESTAMP,
   readBatchHeader,
 } from './batch.ts'
+import { COMPRESSIONS } from './compression.ts'
 import { ErrorCode } from './error-codes.ts'
 import { RecordCursor } from './record-cursor.ts'
 import { renumbered, restamped } from './rewrite-batch.ts'
@@ -57,7 +59,7 @@ export function validateBatch(
   records: Buffer | null,
   rules: BatchRules,
 ): AcceptedBatch | RefusedBatch {
-  const batch = onlyBatch(records)
+  const batch = onlyBatch(records, rules.produceVersion)
   if (!Buffer.isBuffer(batch)) return batch
   // Size comes before the CRC, as in Kafka.
   if (batch.length > rules.maxBatchBytes) return refuseSize(batch, rules)
@@ -78,6 +80,11 @@ export function validateBatch(
   }
 }
 
+/** Kafka refuses any other batch before it asks a coordinator about its transaction. */
+export function fitsRequest(records: Buffer | null, produceVersion: number): boolean {
+  return Buffer.isBuffer(onlyBatch(records, produceVersion))
+}
+
 function refuse(
   errorCode: number,
   errorMessage: string,
@@ -92,7 +99,10 @@ function refuseSize(batch: Buffer, rules: BatchRules): RefusedBatch {
 }
 
 /** As in Kafka, part of a second batch is ignored and a whole one is refused. */
-function onlyBatch(records: Buffer | null): Buffer | RefusedBatch {
+function onlyBatch(
+  records: Buffer | null,
+  version = FIRST_ZSTD_PRODUCE_VERSION,
+): Buffer | RefusedBatch {
   const notOne = 'Produce needs exactly one record batch per partition.'
   if (records === null || !startsWithBatch(records)) return refuse(ErrorCode.INVALID_RECORD, notOne)
   const sizeBytes = batchSizeBytes(records)
@@ -102,6 +112,10 @@ function onlyBatch(records: Buffer | null): Buffer | RefusedBatch {
   }
   if (magic < BATCH_MAGIC) {
     return refuse(ErrorCode.INVALID_RECORD, `Produce needs message format v2, not v${magic}.`)
+  }
+  const codec = (records[BatchField.attributes + 1] ?? 0) & BatchAttribute.compression
+  if (COMPRESSIONS[codec] === 'zstd' && version < FIRST_ZSTD_PRODUCE_VERSION) {
+    return refuse(ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, `Produce v${version} cannot carry zstd.`)
   }
   if (sizeBytes === records.length) return records
   if (startsWithBatch(records.subarray(sizeBytes))) return refuse(ErrorCode.INVALID_RECORD, notOne)
@@ -114,10 +128,6 @@ function startsWithBatch(records: Buffer): boolean {
 
 function checkHeader(header: BatchHeader, rules: BatchRules): RefusedBatch | undefined {
   const invalid = (message: string): RefusedBatch => refuse(ErrorCode.INVALID_RECORD, message)
-  const version = rules.produceVersion ?? FIRST_ZSTD_PRODUCE_VERSION
-  if (header.compression === 'zstd' && version < FIRST_ZSTD_PRODUCE_VERSION) {
-    return refuse(ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, `Produce v${version} cannot carry zstd.`)
-  }
   if (header.baseOffset !== 0n) return invalid('A produced batch must have base offset 0.')
   if (header.recordCount <= 0 || header.recordCount !== header.lastOffsetDelta + 1) {
     return invalid("The batch's record count must be positive and match its last offset delta.")

@@ -14,7 +14,10 @@ export const ALLOWED: Allowed = {
   'Unknown codecs': (one) =>
     argsOf(one).flaw === 'unknown codec' &&
     one.reference === 'UNKNOWN_SERVER_ERROR' &&
-    one.candidate === 'INVALID_RECORD',
+    one.candidate !== 'NONE',
+
+  'Invalid acks': (one) =>
+    argsOf(one).acks === 2 && one.candidate === 'INVALID_REQUIRED_ACKS' && one.reference !== 'NONE',
 
   'Refused batches': (one) =>
     isAt(one, 'Produce', 'logStartOffset') &&

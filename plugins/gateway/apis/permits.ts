@@ -2,6 +2,7 @@
 // transactional id, and the coordinator's permit wherever a batch opens the transaction.
 import type { ProduceRequestTopicProduceData } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
+import { fitsRequest } from '../../../schemas/kafka/validate-batch.ts'
 import type { Permit } from '../../diskless/service.ts'
 import { nameOf, type PartitionKey } from '../../offset-map/service.ts'
 import { type Guard, type Placer, TRY_AGAIN } from '../router.ts'
@@ -130,7 +131,7 @@ export class Permits {
       )
   }
 
-  /** A partition that does not exist is left for the log to refuse. */
+  /** A missing partition, or a batch that does not fit the request, is left for the log to refuse. */
   #unjudged(refs: readonly Batches[], place: Placer): TopicPartition[] {
     return refs.flatMap((batches) => {
       const { to, topic } = place(batches)
@@ -140,6 +141,7 @@ export class Permits {
           ({ index, records }) =>
             index >= 0 && index < topic.partitions && isTransactional(records),
         )
+        .filter(({ records }) => fitsRequest(records, this.#call.header.apiVersion))
         .map(({ index }) => ({ topic, partition: index }))
         .filter((one) => !this.#verdicts.has(nameOf(keyOf(one))))
     })

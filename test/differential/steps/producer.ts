@@ -77,7 +77,8 @@ export class Producer {
   *send(write: Write): Script {
     for (const { partition, sequence } of write.isTransactional ? write.to : []) {
       const lowest = Math.min(sequence, this.#lowestTried.get(partition) ?? sequence)
-      if (!this.open.has(partition)) this.#lowestTried.set(partition, lowest)
+      if (!this.open.has(partition) || write.epoch !== this.epoch)
+        this.#lowestTried.set(partition, lowest)
     }
     const answer = yield* ask(produce(write))
     if (answer === CLOSED) return
