@@ -5,6 +5,7 @@ import { argsOf, having, isAt, partitionOf, referenceHas } from './difference.ts
 import { type Fields, NOW } from './normalise.ts'
 import { AMPLE_BYTES } from './steps/fetch.ts'
 import { MAX_TIMESTAMP } from './steps/offsets.ts'
+import { LATEST } from './steps/topic.ts'
 
 const SOURCE_OFFSET_BYTES = 8
 
@@ -15,6 +16,11 @@ export const ALLOWED: Allowed = {
     argsOf(one).flaw === 'unknown codec' &&
     one.reference === 'UNKNOWN_SERVER_ERROR' &&
     one.candidate !== 'NONE',
+
+  'Unknown formats': (one) =>
+    argsOf(one).flaw === 'magic 3' &&
+    one.reference === 'CORRUPT_MESSAGE' &&
+    one.candidate === 'UNKNOWN_TOPIC_OR_PARTITION',
 
   'Invalid acks': (one) =>
     argsOf(one).acks === 2 && one.candidate === 'INVALID_REQUIRED_ACKS' && one.reference !== 'NONE',
@@ -71,11 +77,16 @@ export const ALLOWED: Allowed = {
     partitionOf(one).reference.errorCode === 'NONE' &&
     partitionOf(one).reference.endOffset === -1n,
 
-  'The greatest timestamp': (one) => {
-    const { offset, partitionIndex } = partitionOf(one).reference
-    const start = (argsOf(one).starts as number[] | undefined)?.[Number(partitionIndex)] ?? 0
-    return isFound(one) && Number(offset) >= 0 && Number(offset) < start
-  },
+  'The last stable offset': (one) =>
+    (isAt(one, 'Fetch', 'lastStableOffset') ||
+      (isAt(one, 'ListOffsets', 'offset') && argsOf(one).timestamp === LATEST)) &&
+    isDeleted(one, one.reference) &&
+    Number(one.candidate) === startOf(one),
+
+  'The greatest timestamp': (one) =>
+    isFound(one) &&
+    argsOf(one).timestamp === MAX_TIMESTAMP &&
+    isDeleted(one, partitionOf(one).reference.offset),
 
   'Times in Parquet': (one) => {
     const { hasGaps, timestamp } = argsOf(one)
@@ -84,6 +95,15 @@ export const ALLOWED: Allowed = {
     const hasMoved = timestamp === MAX_TIMESTAMP || (Number(timestamp) >= 0 && isLater)
     return isFound(one) && hasGaps === true && hasMoved
   },
+}
+
+function startOf(one: Difference): number {
+  const starts = argsOf(one).starts as readonly number[]
+  return starts[Number(partitionOf(one).reference.partitionIndex)] ?? 0
+}
+
+function isDeleted(one: Difference, offset: unknown): boolean {
+  return Number(offset) >= 0 && Number(offset) < startOf(one)
 }
 
 function isFound(one: Difference): boolean {

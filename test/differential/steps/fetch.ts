@@ -7,7 +7,7 @@ import { only } from '../../interop/gateway/wire.ts'
 import type { Dice } from '../../support/dice.ts'
 import type { Client } from '../client.ts'
 import type { Script, Step } from '../step.ts'
-import { PARTITIONS, pickOffset, pickPartitions, TOPIC } from './topic.ts'
+import { logStarts, PARTITIONS, pickOffset, pickPartitions, TOPIC } from './topic.ts'
 
 const READ_COMMITTED = 1
 export const AMPLE_BYTES = 1 << 20
@@ -59,7 +59,8 @@ export function* fetchOnce(dice: Dice): Script {
     sessionEpoch: dice.oneIn(20) ? 0 : -1,
     partitions,
   }
-  yield { name: 'Fetch', args, play: (client) => send(client, args) }
+  const starts = yield* logStarts()
+  yield { name: 'Fetch', args: { ...args, starts }, play: (client) => send(client, args) }
 }
 
 /** The records that a `read_committed` consumer gets from there on, and where it comes to rest. */

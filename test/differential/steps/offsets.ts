@@ -13,8 +13,8 @@ import {
   EARLIEST,
   ERA_MS,
   LATEST,
+  logStarts,
   NO_SUCH_PARTITION,
-  PARTITIONS,
   pickOffset,
   pickPartitions,
   TOPIC,
@@ -39,10 +39,7 @@ function* listOffsets(dice: Dice, topic: Topic): Script {
   const query = { timestamp: pickQuery(dice, topic), currentLeaderEpoch: pickLeaderEpoch(dice) }
   const indexes = pickPartitions(dice)
   const partitions = indexes.map((partitionIndex) => ({ partitionIndex, ...query }))
-  const starts: number[] = []
-  if (query.timestamp === MAX_TIMESTAMP) {
-    for (const partition of PARTITIONS) starts.push((yield* boundsOf(partition)).start)
-  }
+  const starts = query.timestamp < 0n ? yield* logStarts() : []
   yield {
     name: 'ListOffsets',
     args: { version, isolationLevel, ...query, indexes, starts, hasGaps: topic.hasGaps },

@@ -103,6 +103,13 @@ export function boundsOf(partition: number): Script<Bounds> {
   })
 }
 
+/** By partition. The table of allowed differences needs them for answers that lack them. */
+export function* logStarts(): Script<number[]> {
+  const starts: number[] = []
+  for (const partition of PARTITIONS) starts.push((yield* boundsOf(partition)).start)
+  return starts
+}
+
 /** Mostly in the log, and often at or just beyond one of its ends. */
 export function* pickOffset(dice: Dice, partition: number): Script<bigint> {
   if (partition === NO_SUCH_PARTITION) return 0n
