@@ -5,6 +5,7 @@ import { CLIENTS, type Follower, startFollower } from '../drivers/transactions/p
 import { Workload } from '../drivers/transactions/workload.ts'
 import { cleanUp } from '../support/cleanup.ts'
 import type { WorkerCluster } from '../support/cluster.ts'
+import { Dice } from '../support/dice.ts'
 import { eventually } from '../support/eventually.ts'
 import { BRISK, statusOf, untilCompacted } from '../support/migration.ts'
 import { lacks } from '../support/needs.ts'
@@ -78,7 +79,10 @@ describe.skipIf(lacks(...NEEDS))(`random transactions from seed ${SEED}`, () => 
     const cluster = await startRig(version, { 'compactor.interval.ms': 3_600_000 })
     const [worker] = cluster.workers
     const pair = await createPair(cluster, 'payments')
-    const workloads = CLIENTS.map((client) => new Workload(cluster, client, pair.places, SEED))
+    const workloads = CLIENTS.map(
+      (client, index) =>
+        new Workload(cluster, client, pair.places, new Dice(SEED * CLIENTS.length + index)),
+    )
     const live = await follow(cluster, pair)
     const closings: Transaction[] = []
     const history = () => [...workloads.flatMap(({ transactions }) => transactions), ...closings]

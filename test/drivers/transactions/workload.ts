@@ -1,6 +1,6 @@
 // One producer that commits and aborts at random, back to back, and remembers what it was told.
-import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { Dice } from '../../support/dice.ts'
 import { eventually } from '../../support/eventually.ts'
 import type { Cluster } from '../../support/kafka.ts'
 import type { Place, Transaction, Write } from './checker.ts'
@@ -22,15 +22,14 @@ interface Plan {
   readonly ending: Ending
 }
 
-function planOf(name: string, places: readonly Place[]): Plan {
-  const [size = 0, fate = 0, ...dice] = createHash('sha256').update(name).digest()
-  const steps = dice.slice(0, 1 + (size % MAX_WRITES)).flatMap((die, index) => {
-    const write = { ...places[die % places.length], label: `${name}.${index}` }
-    return die < 128 ? [write] : [write, 'flush' as const]
-  })
-  if (fate < 6) return { steps, ending: 'crash' }
-  if (fate < 20) return { steps, ending: 'abandon' }
-  return { steps, ending: fate < 110 ? 'abort' : 'commit' }
+function planOf(name: string, places: readonly Place[], dice: Dice): Plan {
+  const steps = Array.from({ length: dice.between(1, MAX_WRITES) }, (_, index) => {
+    const write = { ...dice.pick(places), label: `${name}.${index}` }
+    return dice.oneIn(2) ? [write] : [write, 'flush' as const]
+  }).flat()
+  if (dice.oneIn(30)) return { steps, ending: 'crash' }
+  if (dice.oneIn(20)) return { steps, ending: 'abandon' }
+  return { steps, ending: dice.oneIn(3) ? 'abort' : 'commit' }
 }
 
 export class Workload {
@@ -40,15 +39,15 @@ export class Workload {
   readonly #cluster: Cluster
   readonly #client: ClientName
   readonly #places: readonly Place[]
-  readonly #seed: number
+  readonly #dice: Dice
   #isStopping = false
   #running: Promise<void> = Promise.resolve()
 
-  constructor(cluster: Cluster, client: ClientName, places: readonly Place[], seed: number) {
+  constructor(cluster: Cluster, client: ClientName, places: readonly Place[], dice: Dice) {
     this.#cluster = cluster
     this.#client = client
     this.#places = places
-    this.#seed = seed
+    this.#dice = dice
   }
 
   start(): void {
@@ -75,8 +74,8 @@ export class Workload {
   async #run(): Promise<void> {
     let transactor = await this.#launch()
     while (!this.#isStopping) {
-      const name = `${this.#client}.${this.#seed}.${this.transactions.length}`
-      const plan = planOf(name, this.#places)
+      const name = `${this.#client}.${this.transactions.length}`
+      const plan = planOf(name, this.#places, this.#dice)
       const isSound = await this.#play(transactor, plan)
       if (isSound) continue
       await transactor.kill()
