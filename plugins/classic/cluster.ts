@@ -12,6 +12,7 @@ import { alterConfigs, describeConfigs, describeTopics } from './topic-admin.ts'
 export class KafkaCluster implements Classic, Upstream {
   readonly clusterId: string
   readonly needsLogin: boolean
+  readonly keepsLogs = false
   readonly #settings: ClientSettings
   readonly #client: Client
   readonly #lent = new Set<{ close(): void }>()

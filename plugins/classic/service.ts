@@ -24,7 +24,7 @@ export interface KafkaClient {
   ): Promise<Response>
 }
 
-export interface Classic extends KafkaClient, Omit<Upstream, 'open' | 'needsLogin'> {
+export interface Classic extends KafkaClient, Omit<Upstream, 'open' | 'needsLogin' | 'keepsLogs'> {
   readonly clusterId: string
   /** A client with connections of its own, so that its long polls delay nobody. */
   dedicated(): KafkaClient & { close(): void }

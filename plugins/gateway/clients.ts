@@ -5,6 +5,7 @@ import { dispatch, isProduce } from './apis/table.ts'
 import { Connection, type Dispatcher, type Limits } from './connection.ts'
 import type { Gateway } from './handler.ts'
 import type { Upstream } from './service.ts'
+import { hostOf } from './session.ts'
 import { type Terminator, terminatorOf } from './tls.ts'
 
 const STOP_GRACE_MS = 3000
@@ -72,7 +73,7 @@ export class Clients {
   async #open(accepted: Socket, brokerId: number | undefined): Promise<Connection | undefined> {
     const socket = this.#tls === undefined ? accepted : await this.#tls.secure(accepted)
     if (socket === undefined) return undefined
-    const channel = await this.#upstream.open(brokerId).catch((error: unknown) => {
+    const channel = await this.#upstream.open(brokerId, hostOf(socket)).catch((error: unknown) => {
       this.#dispatcher.failed(error, socket)
     })
     if (channel !== undefined && !socket.destroyed && !this.#isStopped) {

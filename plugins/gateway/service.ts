@@ -43,8 +43,10 @@ export interface TopicConfigs {
 export interface Upstream {
   /** Whether a client has to log in, with SASL, on the channel that it gets. */
   readonly needsLogin: boolean
-  /** To that broker, or to any for a client that is bootstrapping. It carries no identity. */
-  open(brokerId: number | undefined): Promise<Channel>
+  /** Whether its topics are the logs themselves, so that it has no shells and no classic topics. */
+  readonly keepsLogs: boolean
+  /** To that broker, or to any for a client that is bootstrapping. It carries no login. */
+  open(brokerId: number | undefined, clientHost?: string): Promise<Channel>
   brokerIds(): Promise<number[]>
   /** Where `open` last learnt that the broker is. Asks nobody. */
   knownAddress?(brokerId: number): { readonly host: string; readonly port: number } | undefined

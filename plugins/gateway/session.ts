@@ -16,6 +16,10 @@ const PREFIX_BYTES = 4
 
 type Ends = Pick<Socket, 'localAddress' | 'localPort' | 'remoteAddress'>
 
+export function hostOf(socket: Partial<Ends>): string {
+  return socket.remoteAddress?.replace(/^::ffff:/, '') ?? ''
+}
+
 export class Session {
   /** The address that the client connected to. */
   readonly localHost: string
@@ -34,7 +38,7 @@ export class Session {
     this.#channel = channel
     this.localHost = socket.localAddress ?? ''
     this.localPort = socket.localPort ?? 0
-    this.remoteHost = socket.remoteAddress?.replace(/^::ffff:/, '') ?? ''
+    this.remoteHost = hostOf(socket)
   }
 
   /** Aborts when the client has left or the session is retired: wait for nothing more. */

@@ -67,7 +67,6 @@ export class Worker {
     await this.#startProvider(core)
     if (!this.#texts['bootstrap.servers']?.trim()) {
       await pinNoKafka(this.service(Installation))
-      this.#log.warn('bootstrap.servers is not set, so this worker starts without the gateway')
     }
     for (const part of ordered.filter(isProvider)) {
       if (part !== core) await this.#startProvider(part)

@@ -39,7 +39,7 @@ test("runs a user's plugin, takes over after kill -9, and drains on SIGTERM", as
   await eventually(() => worker.program.log.includes('hello runs'))
   await taskRuns()
   expect(await worker.stop()).toBe(0)
-  expect(worker.program.log).toMatch(/without the gateway.*hello drained/s)
+  expect(worker.program.log).toMatch(/hello drained/)
 })
 
 test.each([

@@ -1,0 +1,45 @@
+// Wires the broker that takes Kafka's place when the settings name none.
+import { provider } from '../../runtime/plugin.ts'
+import { optional, text } from '../../runtime/settings.ts'
+import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
+import { Transactions, Upstream } from '../gateway/service.ts'
+import { type Needs, SERVICES } from './broker/needs.ts'
+import { BROKER_SETTINGS, openBroker } from './broker/part.ts'
+
+export default provider({
+  name: 'standalone',
+  config: {
+    'bootstrap.servers': optional(text('The existing Kafka, if there is one.')),
+    ...BROKER_SETTINGS,
+  },
+  needs: SERVICES,
+  provides: { upstream: Upstream, transactions: Transactions },
+  enabled: (config) => config['bootstrap.servers'] === undefined,
+  async start(context) {
+    const { config } = context
+    const needs: Needs = { ...context.services, scope: context }
+
+    const security = { handlers: [], needsLogin: false, may: () => true, admits: () => true }
+
+    const admin = { handlers: [], autoCreate: async () => ErrorCode.UNKNOWN_TOPIC_OR_PARTITION }
+
+    const groups = { handlers: [] }
+
+    const errorCode = ErrorCode.COORDINATOR_NOT_AVAILABLE
+    const transactions: Transactions = {
+      add: async () => ({ errorCode, classic: new Map() }),
+      admit: async (_, partitions) => partitions.map(() => ({ errorCode })),
+      includes: async () => false,
+      ended: () => undefined,
+      standsFor: () => undefined,
+    }
+    const coordinator = { handlers: [], transactions }
+
+    const upstream = await openBroker(needs, config, {
+      handlers: [security, admin, groups, coordinator].flatMap((part) => part.handlers),
+      security,
+      autoCreate: admin.autoCreate,
+    })
+    return { upstream, transactions: coordinator.transactions }
+  },
+})
