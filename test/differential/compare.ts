@@ -7,6 +7,12 @@ import { type Fields, isFields, normalise } from './normalise.ts'
 import type { Family, Step } from './step.ts'
 import type { Target } from './target.ts'
 
+const { DIFFERENTIAL_SEED, DIFFERENTIAL_RUNS = DIFFERENTIAL_SEED ? 1 : 8 } = process.env
+export const SEEDS = Array.from(
+  { length: Number(DIFFERENTIAL_RUNS) },
+  (_, run) => Number(DIFFERENTIAL_SEED ?? 1) + run,
+)
+
 export interface Pair<T> {
   readonly reference: T
   readonly candidate: T

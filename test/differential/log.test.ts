@@ -1,12 +1,12 @@
 // A diskless topic answers as a classic one does.
-import { readFile } from 'node:fs/promises'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { startKafka } from '../support/kafka.ts'
 import { BRISK } from '../support/migration.ts'
 import { lacks } from '../support/needs.ts'
 import { startWorker, type Worker } from '../support/worker.ts'
 import { ALLOWED } from './allowed.ts'
-import { expectSameAnswers, type Pair } from './compare.ts'
+import { expectSameAnswers, type Pair, SEEDS } from './compare.ts'
+import { listedIn } from './manual.ts'
 import {
   acrossCompaction,
   afterRefusal,
@@ -15,18 +15,10 @@ import {
 } from './steps/log.ts'
 import { classicTarget, disklessTarget, type Target } from './target.ts'
 
-const { DIFFERENTIAL_SEED, DIFFERENTIAL_RUNS = DIFFERENTIAL_SEED ? 1 : 8 } = process.env
-const SEEDS = Array.from(
-  { length: Number(DIFFERENTIAL_RUNS) },
-  (_, run) => Number(DIFFERENTIAL_SEED ?? 1) + run,
-)
 const DAY_MS = 86_400_000
 
 test('the manual lists exactly the differences that are allowed', async () => {
-  const manual = await readFile(new URL('../../docs/compatibility.md', import.meta.url), 'utf8')
-  const section = manual.split('\n## ').find((one) => one.startsWith('Differences in answers'))
-  const firstCells = section?.match(/(?<=^\| ).+?(?= +\|)/gm)
-  expect(firstCells?.slice(2)).toEqual(Object.keys(ALLOWED))
+  expect(await listedIn('compatibility.md', 'Differences in answers')).toEqual(Object.keys(ALLOWED))
 })
 
 describe.skipIf(lacks('kafka'))('a diskless topic answers as Kafka does', () => {

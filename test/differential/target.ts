@@ -26,3 +26,8 @@ export function disklessTarget(worker: Worker): Target {
     untilAtRest: (topic) => untilCompacted(worker, topic, true),
   }
 }
+
+/** Every topic is diskless there without being told to. */
+export function standaloneTarget(worker: Worker): Target {
+  return { ...disklessTarget(worker), topicConfigs: {} }
+}
