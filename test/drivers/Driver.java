@@ -8,16 +8,19 @@ import java.io.InputStreamReader;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
@@ -32,7 +35,8 @@ public class Driver {
     }
     switch (args[0]) {
       case "produce" -> produce(args[1], settings);
-      case "consume" -> consume(List.of(args[1].split(",")), settings);
+      case "consume" -> consume(List.of(args[1].split(",")), settings, false);
+      case "commit" -> consume(List.of(args[1].split(",")), settings, true);
       default -> read(args[1], settings);
     }
   }
@@ -61,7 +65,7 @@ public class Driver {
     return record;
   }
 
-  private static void consume(List<String> topics, Properties settings) {
+  private static void consume(List<String> topics, Properties settings, boolean commitsEachPoll) {
     var inputEnded = CompletableFuture.supplyAsync(() -> INPUT.lines().count());
     try (var consumer = newConsumer(settings)) {
       consumer.subscribe(topics, new ConsumerRebalanceListener() {
@@ -69,16 +73,30 @@ public class Driver {
           if (!partitions.isEmpty()) say("joined");
         }
 
-        public void onPartitionsRevoked(Collection<TopicPartition> partitions) {}
+        public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+          for (var each : partitions) say("revoked " + each.topic() + " " + each.partition());
+        }
       });
       say("ready");
       while (!inputEnded.isDone()) {
         try {
-          poll(consumer);
+          var nextOffsets = poll(consumer);
+          if (commitsEachPoll && !nextOffsets.isEmpty()) commit(consumer, nextOffsets);
         } catch (KafkaException error) {
           say("error " + error + ", caused by " + error.getCause());
         }
       }
+    }
+  }
+
+  private static void commit(
+      KafkaConsumer<byte[], byte[]> consumer, Map<TopicPartition, OffsetAndMetadata> offsets) {
+    try {
+      consumer.commitSync(offsets);
+      offsets.forEach((place, next) ->
+          say("committed " + place.topic() + " " + place.partition() + " " + next.offset()));
+    } catch (RebalanceInProgressException error) {
+      System.err.println(error);
     }
   }
 
@@ -102,8 +120,12 @@ public class Driver {
     return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
   }
 
-  private static void poll(KafkaConsumer<byte[], byte[]> consumer) {
+  /** Returns the offsets that follow the records which it got. */
+  private static Map<TopicPartition, OffsetAndMetadata> poll(KafkaConsumer<byte[], byte[]> consumer) {
+    var nextOffsets = new HashMap<TopicPartition, OffsetAndMetadata>();
     for (var record : consumer.poll(Duration.ofMillis(200))) {
+      var place = new TopicPartition(record.topic(), record.partition());
+      nextOffsets.put(place, new OffsetAndMetadata(record.offset() + 1));
       var line = new StringBuilder("record " + record.topic() + " " + record.partition());
       line.append(" " + record.offset() + " " + record.timestamp());
       line.append(" " + encode(record.key()) + " " + encode(record.value()));
@@ -112,6 +134,7 @@ public class Driver {
       }
       say(line.toString());
     }
+    return nextOffsets;
   }
 
   private static byte[] decode(String field) {

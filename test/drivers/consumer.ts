@@ -18,10 +18,16 @@ export interface Consumer {
   readonly receivedAtMs: readonly number[]
   /** Every error that reached the application. */
   readonly errors: readonly string[]
+  /** Each partition that it has given up, as `TOPIC-PARTITION`, as often as it did. */
+  readonly revoked: readonly string[]
+  /** With `commitsEachPoll`: the last acknowledged commit of each `TOPIC-PARTITION`. */
+  readonly committed: ReadonlyMap<string, bigint>
   /** Waits until it has reached every offset that the producers have been told so far. */
   catchUp(producers: readonly ProducerHistory[]): Promise<void>
   /** Commits and leaves the group. */
   stop(): Promise<void>
+  /** `kill -9`. KafkaJS, which runs in the test's own process, stops instead. */
+  kill(): Promise<void>
 }
 
 export interface ReadOptions extends Omit<ClientOptions, 'client'> {
@@ -36,6 +42,8 @@ export async function startConsumer(cluster: Cluster, options: GroupOptions): Pr
   const received: StoredRecord[] = []
   const receivedAtMs: number[] = []
   const errors: string[] = []
+  const revoked: string[] = []
+  const committed = new Map<string, bigint>()
   let hasJoined = false
   const client = options.client === 'kafkajs' ? kafkajsClient : externalClient
   const session = await client.consume(
@@ -47,6 +55,8 @@ export async function startConsumer(cluster: Cluster, options: GroupOptions): Pr
         receivedAtMs.push(Date.now())
       },
       failed: (message) => errors.push(message),
+      revoked: (topic, partition) => revoked.push(`${topic}-${partition}`),
+      committed: (topic, partition, offset) => committed.set(`${topic}-${partition}`, offset),
       joined: () => {
         hasJoined = true
       },
@@ -70,7 +80,18 @@ export async function startConsumer(cluster: Cluster, options: GroupOptions): Pr
       }
     })
   }
-  return { name, group, received, receivedAtMs, errors, catchUp, stop: () => session.close() }
+  return {
+    name,
+    group,
+    received,
+    receivedAtMs,
+    errors,
+    revoked,
+    committed,
+    catchUp,
+    stop: () => session.close(),
+    kill: () => session.abandon(),
+  }
 }
 
 /** Reads a topic from its start to its end, byte for byte, checking CRCs, partition by partition. */

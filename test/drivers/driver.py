@@ -84,9 +84,29 @@ def produce(topic, settings):
     producer.flush()
 
 
-def consume(topics, settings):
+def on_assign(_, given):
+    if given:
+        say("joined")
+
+
+def on_revoke(_, taken):
+    for each in taken:
+        say("revoked", each.topic, each.partition)
+
+
+def commit(consumer, message):
+    try:
+        for each in consumer.commit(message, asynchronous=False):
+            if each.error:
+                raise KafkaException(each.error)
+            say("committed", each.topic, each.partition, each.offset)
+    except KafkaException as error:
+        print(error, file=sys.stderr)
+
+
+def consume(topics, settings, commits_each_poll=False):
     consumer = Consumer({"check.crcs": True, **settings})
-    consumer.subscribe(topics.split(","), on_assign=lambda _, given: given and say("joined"))
+    consumer.subscribe(topics.split(","), on_assign=on_assign, on_revoke=on_revoke)
     say("ready")
     reader = in_background(sys.stdin.read)
     while reader.is_alive():
@@ -97,6 +117,8 @@ def consume(topics, settings):
             say("error", message.error())
         else:
             say_record(message)
+            if commits_each_poll:
+                commit(consumer, message)
     consumer.close()
 
 
@@ -122,6 +144,10 @@ def read(topic, settings):
 
 mode, topics, *pairs = sys.argv[1:]
 given = dict(pair.split("=", 1) for pair in pairs)
-{"produce": produce, "consume": consume, "read": read}[mode](
-    topics, {"error_cb": on_client_error, **given}
-)
+modes = {
+    "produce": produce,
+    "consume": consume,
+    "commit": partial(consume, commits_each_poll=True),
+    "read": read,
+}
+modes[mode](topics, {"error_cb": on_client_error, **given})

@@ -1,9 +1,11 @@
-// Drives the Java and librdkafka clients, each a small program that speaks in lines.
+// Drives Java's client, librdkafka, franz-go and Sarama, each a small program that speaks in lines.
 //
-// A program takes `produce|consume|read TOPICS SETTING=VALUE...` and ends when its input does.
+// A program takes `produce|consume|commit|read TOPICS SETTING=VALUE...` and ends when its input does.
+// `commit` is `consume` with a commit after each poll.
 //   It reads:   SEQUENCE PARTITION CONTENT
 //   It prints:  ready | joined | ack SEQUENCE OFFSET | refused SEQUENCE TEXT | error TEXT
-//               | record TOPIC PARTITION OFFSET CONTENT
+//               | record TOPIC PARTITION OFFSET CONTENT | revoked TOPIC PARTITION
+//               | committed TOPIC PARTITION OFFSET
 // CONTENT is `TIMESTAMP KEY VALUE [NAME VALUE]...`, with bytes in base64 and `-` for null.
 import { createHash } from 'node:crypto'
 import { readFile } from 'node:fs/promises'
@@ -14,13 +16,22 @@ import { KAFKA_VERSION } from '../../plugins/demo/local-kafka.ts'
 import { jdkProgram } from '../../plugins/demo/maven.ts'
 import { Program, run } from '../../plugins/demo/programs.ts'
 import { showLogOnFailure } from '../support/cleanup.ts'
+import { buildGo } from '../support/go.ts'
 import { fetchKafka, javaArgs } from '../support/kafka.ts'
 import { fetchPython } from '../support/python.ts'
-import type { Client, ClientOptions, Listener, SendSession } from './client.ts'
+import {
+  BRISK_HEARTBEAT_MS,
+  type Client,
+  type ClientOptions,
+  type GroupOptions,
+  type Listener,
+  type SendSession,
+} from './client.ts'
 import type { Content, Header } from './records.ts'
 
 const JAVA_SOURCE = fileURLToPath(new URL('Driver.java', import.meta.url))
 const PYTHON_SOURCE = fileURLToPath(new URL('driver.py', import.meta.url))
+const JAVA_COOPERATIVE_ASSIGNOR = 'org.apache.kafka.clients.consumer.CooperativeStickyAssignor'
 
 export const externalClient: Client = {
   produce(servers, options, listener) {
@@ -41,11 +52,26 @@ export const externalClient: Client = {
       'bootstrap.servers': servers,
       'group.id': String(options.group),
       'auto.offset.reset': 'earliest',
-      ...(options.protocol === 'consumer' ? { 'group.protocol': 'consumer' } : {}),
+      ...groupSettings(options),
       ...options.settings,
     }
-    return launch(['consume', options.topics.join()], { ...options, settings }, listener)
+    const mode = options.commitsEachPoll ? 'commit' : 'consume'
+    return launch([mode, options.topics.join()], { ...options, settings }, listener)
   },
+}
+
+function groupSettings(options: GroupOptions): ClientOptions['settings'] {
+  const { client, protocol, cooperative, sessionTimeoutMs, commitsEachPoll } = options
+  const assignor = client === 'java' ? JAVA_COOPERATIVE_ASSIGNOR : 'cooperative-sticky'
+  return {
+    ...(protocol === 'consumer' && { 'group.protocol': 'consumer' }),
+    ...(cooperative && { 'partition.assignment.strategy': assignor }),
+    ...(commitsEachPoll && { 'enable.auto.commit': false }),
+    ...(sessionTimeoutMs !== undefined && {
+      'session.timeout.ms': sessionTimeoutMs,
+      'heartbeat.interval.ms': BRISK_HEARTBEAT_MS,
+    }),
+  }
 }
 
 /** Starts a driver program and waits until its client exists. */
@@ -88,13 +114,15 @@ export async function launch(
 /** Leaves the flood of records and acknowledgements out of a failure's report. */
 class DriverProgram extends Program {
   override tail(lineCount = 10): string {
-    const lines = this.log.split('\n').filter((line) => !/^(ack |record |$)/.test(line))
+    const lines = this.log.split('\n').filter((line) => !/^(ack |record |committed |$)/.test(line))
     return lines.slice(-lineCount).join('\n')
   }
 }
 
 async function commandLine({ client, version }: ClientOptions): Promise<[string, string[]]> {
   if (client === 'librdkafka') return [await fetchPython(), [PYTHON_SOURCE]]
+  if (client === 'franz-go') return [await buildGo('franz'), []]
+  if (client === 'sarama') return [await buildGo('sarama'), []]
   return [
     jdkProgram('java'),
     await javaArgs('Driver', [], { version, classes: await compileDriver(version) }),
@@ -121,6 +149,12 @@ function report(line: string, listener: Listener): void {
   switch (event) {
     case 'joined':
       listener.joined?.()
+      break
+    case 'revoked':
+      listener.revoked?.(first, Number(second))
+      break
+    case 'committed':
+      listener.committed?.(first, Number(second), BigInt(third))
       break
     case 'ack':
       listener.acknowledged?.(Number(first), BigInt(second))

@@ -2,7 +2,7 @@
 import kafkajs, { type IHeaders, type KafkaMessage, type Message, type Producer } from 'kafkajs'
 import { messageOf } from '../../schemas/errors.ts'
 import { kafkaClient } from '../support/kafka.ts'
-import type { Client, Listener, SendOptions } from './client.ts'
+import { BRISK_HEARTBEAT_MS, type Client, type Listener, type SendOptions } from './client.ts'
 import type { Content, SentRecord } from './records.ts'
 
 const MAX_RECORDS_PER_SEND = 200
@@ -44,6 +44,10 @@ export const kafkajsClient: Client = {
       groupId: String(options.group),
       allowAutoTopicCreation: false,
       maxWaitTimeInMs: 500,
+      ...(options.sessionTimeoutMs !== undefined && {
+        sessionTimeout: options.sessionTimeoutMs,
+        heartbeatInterval: BRISK_HEARTBEAT_MS,
+      }),
       retry: { ...PATIENT, restartOnFailure: async () => isWanted },
     })
     consumer.on(consumer.events.GROUP_JOIN, () => listener.joined?.())
