@@ -1,5 +1,5 @@
 // Wires the gateway, on workers that have its role.
-import { provider } from '../../runtime/plugin.ts'
+import { provider, type Scope } from '../../runtime/plugin.ts'
 import { Cluster, Database } from '../../runtime/services.ts'
 import { Bell, repeat } from '../../runtime/waiting.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
@@ -12,7 +12,7 @@ import { CREATIONS_CHANNEL, Creations, MIGRATIONS } from './creations.ts'
 import { checkExit } from './exit.ts'
 import { InFlight } from './in-flight.ts'
 import { Listeners } from './listeners.ts'
-import { Router } from './router.ts'
+import { Router, type Unborn } from './router.ts'
 import { Transactions, Upstream, Witness } from './service.ts'
 import { GATEWAY_SETTINGS } from './settings.ts'
 import { Shells } from './shells.ts'
@@ -21,6 +21,19 @@ import { Hearings } from './witness/hearings.ts'
 import { Observer } from './witness/observer.ts'
 
 const RECOVER_INTERVAL_MS = 2000
+const NONE_UNBORN: Unborn = { names: new Set(), reload: async () => undefined }
+
+async function finishCreations(
+  scope: Scope,
+  database: Database,
+  creations: Creations,
+): Promise<void> {
+  await database.migrate('gateway', MIGRATIONS)
+  const announced = new Bell()
+  await creations.reload()
+  scope.defer(database.listen(CREATIONS_CHANNEL, () => announced.ring()))
+  repeat(scope, 'finishing new topics', RECOVER_INTERVAL_MS, () => creations.recover(), announced)
+}
 
 export default provider({
   name: 'gateway',
@@ -41,32 +54,22 @@ export default provider({
     // Connectors write to Kafka as well, so a worker of any role is a witness.
     const observer = new Observer()
     const hearings = new Hearings(services, observer)
-    await hearings.start(context)
+    if (!upstream.keepsLogs) await hearings.start(context)
     const witness: Witness = {
       produced: (sent, answer, sender) => observer.produced(sent, answer, sender),
       ask: (question, signal) => hearings.ask(question, signal),
     }
     if (!cluster.self.roles.includes('gateway')) return { witness }
 
-    await database.migrate('gateway', MIGRATIONS)
     const creations: Creations = new Creations(services, () => router.changes.ring())
     const shells = new Shells(upstream)
     const standIns = new StandIns(topics, transactions, shells)
-    const router = new Router(topics, shells, creations, standIns)
+    const unborn = upstream.keepsLogs ? NONE_UNBORN : creations
+    const router = new Router(topics, shells, unborn, standIns)
     const inFlight = new InFlight()
     context.defer(topics.onChange(() => router.changes.ring()))
     topics.beforeAcknowledging((topic) => inFlight.drain(topic))
-
-    const announced = new Bell()
-    await creations.reload()
-    context.defer(database.listen(CREATIONS_CHANNEL, () => announced.ring()))
-    repeat(
-      context,
-      'finishing new topics',
-      RECOVER_INTERVAL_MS,
-      () => creations.recover(),
-      announced,
-    )
+    if (!upstream.keepsLogs) await finishCreations(context, database, creations)
 
     const listeners: Listeners = new Listeners(settings, logger, (socket, brokerId) => {
       const loop = listeners.loopAt(brokerId, upstream)

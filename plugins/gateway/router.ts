@@ -79,7 +79,10 @@ export class Router {
 
   /** Costs no I/O while this worker is current, but for the first write to a topic by its id. */
   async locate(refs: readonly TopicRef[], access: Access): Promise<Placer> {
-    if (!this.#topics.isCurrent()) await this.#refresh()
+    // Without Kafka, an unknown topic may be a new one. Refusing its first batch would let the
+    // second overtake it.
+    const mayBeNew = this.#shells.hasNoKafka && refs.some((ref) => !this.topicOf(ref))
+    if (mayBeNew || !this.#topics.isCurrent()) await this.#refresh()
     if (this.#topics.isCurrent()) return this.#placer(refs, access)
     return this.#placer(refs, access, (name) => this.#isFenced(name, FENCE_MAX_AGE_MS, true))
   }
@@ -119,6 +122,7 @@ export class Router {
   }
 
   #isFenced(name: string, maxAgeMs: number, ifUnknown: boolean): Promise<boolean> {
+    if (this.#shells.hasNoKafka) return Promise.resolve(ifUnknown)
     return this.#shells.isFenced(name, maxAgeMs).catch(() => ifUnknown)
   }
 

@@ -22,9 +22,13 @@ export class Shells {
     this.#upstream = upstream
   }
 
+  get hasNoKafka(): boolean {
+    return this.#upstream.keepsLogs
+  }
+
   /** Nothing, if Kafka has no such topic. */
   async nameOf(topicId: string): Promise<string | undefined> {
-    if (!this.#namesById.has(topicId)) {
+    if (!this.hasNoKafka && !this.#namesById.has(topicId)) {
       this.#listing ??= this.#list().finally(() => {
         this.#listing = undefined
       })

@@ -1,6 +1,7 @@
 // The routes that describe the worker itself, in the shapes of Kafka Connect's REST API.
 import type { FastifyInstance } from 'fastify'
-import { type Cluster, type Installation, KAFKA_CLUSTER_ID } from '../services.ts'
+import { clusterIdOf } from '../cluster/cluster-id.ts'
+import type { Cluster, Installation } from '../services.ts'
 import { VERSION } from '../version.ts'
 
 /** Tools refuse to use a route that is newer than the Kafka version that they read here. */
@@ -14,7 +15,7 @@ export function addWorkerRoutes(
   http.get('/', async () => ({
     version: CONNECT_API_VERSION,
     commit: `icebridge-${VERSION}`,
-    kafka_cluster_id: await installation.pinned(KAFKA_CLUSTER_ID),
+    kafka_cluster_id: await clusterIdOf(installation),
   }))
 
   // Both are 200: a worker without its database still relays classic topics, and a probe that

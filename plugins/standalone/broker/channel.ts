@@ -1,5 +1,4 @@
 // A connection to the broker in this process. As Kafka does, it takes one request at a time.
-import { setImmediate as nextTurn } from 'node:timers/promises'
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import type { Channel } from '../../gateway/service.ts'
 import { ANONYMOUS, type Client } from './handler.ts'
@@ -60,12 +59,8 @@ export class LocalChannel implements Channel {
     try {
       for (let next = this.#queue[0]; next !== undefined; next = this.#queue[0]) {
         next.resolve(await this.#dispatch(Buffer.concat(next.frame), this.#client))
-        if (this.#isLastAnswer) {
-          // The gateway gets a turn in which to pass the answer on.
-          await nextTurn()
-          this.close()
-        }
         this.#queue.shift()
+        if (this.#isLastAnswer) this.close()
       }
     } catch (error) {
       this.#end(error)

@@ -1,28 +1,80 @@
 // Puts the handlers of all parts behind the seam through which the gateway reaches a cluster.
+import { clusterIdOf } from '../../../runtime/cluster/cluster-id.ts'
+import { duration, type ValuesOf } from '../../../runtime/settings.ts'
+import { IcebridgeError } from '../../../schemas/errors.ts'
 import type { Upstream } from '../../gateway/service.ts'
+import type { Topic } from '../../topics/service.ts'
+import { absentTopics } from './absent.ts'
+import { Brokers } from './brokers.ts'
 import { LocalChannel } from './channel.ts'
+import { describeCluster, findCoordinator } from './cluster.ts'
 import { dispatcher } from './dispatch.ts'
-import type { Call, Gatekeeper, Handler } from './handler.ts'
+import type { Gatekeeper, Handler } from './handler.ts'
+import { type AutoCreate, metadata } from './metadata.ts'
 import type { Needs } from './needs.ts'
+import { idsOf } from './roll.ts'
+import { describeTopicPartitions } from './topic-pages.ts'
+import { liveTopics, partitionsOf, type View } from './view.ts'
 
-export const BROKER_SETTINGS = {}
+export const BROKER_SETTINGS = {
+  'broker.id.retention.ms': duration(
+    'Without Kafka: how long the others go on serving the broker id of a worker that has left.',
+    86_400_000,
+  ),
+}
 
 export interface Parts {
   readonly handlers: readonly Handler[]
   readonly security: Gatekeeper
-  /** Returns an error code. */
-  autoCreate(call: Call<unknown>, name: string): Promise<number>
+  readonly autoCreate: AutoCreate
 }
 
-export async function openBroker(needs: Needs, _config: object, parts: Parts): Promise<Upstream> {
-  const dispatch = dispatcher(parts.handlers, parts.security, needs.scope.log)
+export async function openBroker(
+  needs: Needs,
+  config: ValuesOf<typeof BROKER_SETTINGS>,
+  { handlers, security, autoCreate }: Parts,
+): Promise<Upstream> {
+  const { topics, installation, scope } = needs
+  const brokers = new Brokers(needs, config['broker.id.retention.ms'])
+  await brokers.start()
+  const clusterId = await clusterIdOf(installation)
+  if (clusterId === undefined) throw new Error('The host has recorded no cluster id.')
+  const view: View = { clusterId, topics, roll: () => brokers.roll }
+  const own = [
+    metadata(view, autoCreate),
+    describeTopicPartitions(view),
+    describeCluster(view),
+    findCoordinator(view),
+    ...absentTopics(topics),
+  ]
+  const dispatch = dispatcher([...own, ...handlers], security, scope.log)
+
+  function named(name: string): Topic {
+    const topic = topics.byName(name)
+    if (topic) return topic
+    throw new IcebridgeError('missing', `There is no topic named ${name}.`)
+  }
+
   return {
     keepsLogs: true,
-    needsLogin: parts.security.needsLogin,
+    needsLogin: security.needsLogin,
     open: async (brokerId, host = '') => new LocalChannel(dispatch, brokerId, host),
-    brokerIds: async () => [0],
-    describeTopics: async () => [],
-    describeConfigs: async () => ({ settings: {}, defaults: {} }),
-    alterConfigs: async () => undefined,
+    async brokerIds() {
+      await brokers.refresh()
+      return idsOf(brokers.roll)
+    },
+    async describeTopics(names) {
+      await topics.refresh()
+      const found = names?.flatMap((name) => topics.byName(name) ?? []) ?? liveTopics(topics)
+      return found.map((topic) => {
+        const partitions = partitionsOf(brokers.roll, topic).map(({ leaderId, leaderEpoch }) => ({
+          leader: leaderId,
+          leaderEpoch,
+        }))
+        return { id: topic.id, name: topic.name, internal: false, partitions }
+      })
+    },
+    describeConfigs: async (name) => named(name),
+    alterConfigs: async (name, changes) => void (await topics.configure(named(name).id, changes)),
   }
 }
