@@ -57,7 +57,7 @@ export interface Installation {
   /** Random, and the same in the database and the bucket. */
   readonly id: string
   /** Records a fact if it is new, and returns what is on record. */
-  pin(name: string, value: string): Promise<string>
+  pin(name: string, value: string, transaction?: Transaction): Promise<string>
   pinned(name: string): Promise<string | undefined>
 }
 export const Installation = service<Installation>('installation')
@@ -65,6 +65,11 @@ export const Installation = service<Installation>('installation')
 /** The fact that holds Kafka's cluster id, or `NO_KAFKA`. */
 export const KAFKA_CLUSTER_ID = 'kafka.cluster.id'
 export const NO_KAFKA = 'none'
+/** The fact that holds when `icebridge detach` took the installation off its Kafka. */
+export const DETACHED = 'kafka.detached'
+
+/** Asks the host to stop every plugin, and to start those that fit the installation's facts. */
+export const Restart = service<() => void>('restart')
 
 /** A paused connector keeps its list of tasks, and a stopped one has none. */
 export type DesiredState = 'running' | 'paused' | 'stopped'

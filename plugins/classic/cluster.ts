@@ -5,7 +5,7 @@ import type { Channel, TopicConfigs, Upstream, UpstreamTopic } from '../gateway/
 import { SocketChannel } from './channel.ts'
 import { Client } from './client.ts'
 import type { ClientSettings } from './handshake.ts'
-import type { CallOptions, Classic, KafkaClient } from './service.ts'
+import type { CallOptions, Classic, Gate, KafkaClient } from './service.ts'
 import { type Address, firstReachable, formatAddress } from './socket.ts'
 import { alterConfigs, describeConfigs, describeTopics } from './topic-admin.ts'
 
@@ -16,6 +16,7 @@ export class KafkaCluster implements Classic, Upstream {
   readonly #settings: ClientSettings
   readonly #client: Client
   readonly #lent = new Set<{ close(): void }>()
+  #gate: Gate | undefined
   #isClosed = false
 
   constructor(settings: ClientSettings, clusterId: string) {
@@ -36,8 +37,9 @@ export class KafkaCluster implements Classic, Upstream {
   dedicated(): KafkaClient & { close(): void } {
     const client = new Client(this.#settings, this.clusterId)
     this.#lend(client)
+    const guarded = this.#gate?.client(client) ?? client
     return {
-      call: (api, request, options) => client.call(api, request, options),
+      call: (api, request, options) => guarded.call(api, request, options),
       close: () => {
         this.#lent.delete(client)
         client.close()
@@ -54,7 +56,11 @@ export class KafkaCluster implements Classic, Upstream {
     )
     this.#lend(channel)
     void channel.closed.then(() => this.#lent.delete(channel))
-    return channel
+    return this.#gate?.channel(channel) ?? channel
+  }
+
+  guardWith(gate: Gate): void {
+    this.#gate = gate
   }
 
   async brokerIds(): Promise<number[]> {

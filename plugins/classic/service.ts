@@ -1,7 +1,7 @@
 // A client of the existing Kafka, as the worker's own principal, with raw batches.
 import { service } from '../../runtime/plugin.ts'
 import type { Api, Draft } from '../../schemas/kafka/codec.ts'
-import type { Upstream } from '../gateway/service.ts'
+import type { Channel, Upstream } from '../gateway/service.ts'
 
 export { fetchFromKafka, type KafkaRecords } from './partition-fetch.ts'
 
@@ -24,9 +24,17 @@ export interface KafkaClient {
   ): Promise<Response>
 }
 
+/** May delay or refuse what goes to Kafka on behalf of clients. */
+export interface Gate {
+  channel(channel: Channel): Channel
+  client(client: KafkaClient): KafkaClient
+}
+
 export interface Classic extends KafkaClient, Omit<Upstream, 'open' | 'needsLogin' | 'keepsLogs'> {
   readonly clusterId: string
   /** A client with connections of its own, so that its long polls delay nobody. */
   dedicated(): KafkaClient & { close(): void }
+  /** For the clients' channels and the dedicated clients that are opened from now on. */
+  guardWith(gate: Gate): void
 }
 export const Classic = service<Classic>('classic')

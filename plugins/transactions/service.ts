@@ -1,2 +1,4 @@
-// The names of the marker topics. The transactions themselves are a service of the gateway's.
+// Marker topics, and Kafka's coordinators. The transactions themselves are the gateway's service.
+export { Coordinators } from './coordinators.ts'
 export { markerTopicOf, topicIdIn } from './names.ts'
+export { hasStoredAllMarkers } from './stored.ts'

@@ -7,6 +7,7 @@ import {
   KAFKA_CLUSTER_ID,
   type Migration,
   NO_KAFKA,
+  type Transaction,
 } from '../services.ts'
 
 type Tables = { installation: { name: string; value: string } }
@@ -20,20 +21,28 @@ const createTable: Migration = ({ schema }) =>
 
 export async function openInstallation(database: Database): Promise<Installation> {
   await database.migrate('installation', [createTable])
-  const tables = database.sql.withTables<Tables>()
 
-  async function pinned(name: string): Promise<string | undefined> {
+  async function pinned(
+    name: string,
+    sql: Transaction = database.sql,
+  ): Promise<string | undefined> {
+    const tables = sql.withTables<Tables>()
     const query = tables.selectFrom('installation').select('value').where('name', '=', name)
     return (await query.executeTakeFirst())?.value
   }
 
-  async function pin(name: string, value: string): Promise<string> {
-    await tables
+  async function pin(
+    name: string,
+    value: string,
+    sql: Transaction = database.sql,
+  ): Promise<string> {
+    await sql
+      .withTables<Tables>()
       .insertInto('installation')
       .values({ name, value })
       .onConflict((conflict) => conflict.doNothing())
       .execute()
-    return (await pinned(name)) ?? value
+    return (await pinned(name, sql)) ?? value
   }
 
   return { id: await pin('id', randomUUID()), pin, pinned }

@@ -25,6 +25,7 @@ import {
   Http,
   Installation,
   Jobs,
+  Restart,
   TopicTracking,
 } from '../services.ts'
 import { openDatabase } from '../sql/database.ts'
@@ -37,6 +38,7 @@ export const Scheduling = service<SchedulerServices>('scheduling')
 export function coreProvider(
   connectorClasses: readonly AnyConnector[],
   levels: LogLevels,
+  restart: () => void,
 ): AnyProvider {
   return provider({
     name: 'runtime',
@@ -51,6 +53,7 @@ export function coreProvider(
       tracking: TopicTracking,
       jobs: Jobs,
       http: Http,
+      restart: Restart,
       scheduling: Scheduling,
     },
     async start(context) {
@@ -103,6 +106,7 @@ export function coreProvider(
         tracking,
         jobs,
         http,
+        restart,
         scheduling,
       }
     },

@@ -1,4 +1,5 @@
 // Runs a worker as the whole of this process, until a signal or a failure ends it.
+import { once } from 'node:events'
 import type { Logger } from 'pino'
 import { IcebridgeError } from '../../schemas/errors.ts'
 import { GivenSettings, type SettingSources } from '../config/sources.ts'
@@ -26,26 +27,30 @@ export async function serve(sources: SettingSources): Promise<void> {
   given.refuseUnknownKeys(keys)
 
   for (const warning of given.unknownVariables(keys)) log.warn(warning)
-  const worker = new Worker(parts, given.texts(keys), log)
 
+  const stopping = new AbortController()
   // The listeners stay, since `npm start` and a terminal may each deliver the same signal.
-  const signalled = new Promise((resolve) => {
-    for (const signal of STOP_SIGNALS) process.on(signal, resolve)
-  })
+  for (const signal of STOP_SIGNALS) process.on(signal, () => stopping.abort())
+  const signalled = once(stopping.signal, 'abort')
+  while (!stopping.signal.aborted) {
+    const worker = new Worker(parts, given.texts(keys), log)
+    try {
+      await Promise.race([run(worker, log), worker.outdated, signalled])
+      log.info(stopping.signal.aborted ? 'Stopping' : 'Restarting the plugins')
+    } finally {
+      await drain(worker, log)
+    }
+  }
+}
+
+/** Only a failure ends it. */
+async function run(worker: Worker, log: Logger): Promise<void> {
   const failed = worker.failure.then((error) => {
     log.error({ err: error }, 'A plugin failed')
     throw error
   })
-  const run = async (): Promise<void> => {
-    log.info(`Icebridge ${VERSION} is ready at ${await worker.start()}`)
-    await failed
-  }
-  try {
-    await Promise.race([run(), failed, signalled])
-    log.info('Stopping')
-  } finally {
-    await drain(worker, log)
-  }
+  const started = worker.start().then((url) => log.info(`Icebridge ${VERSION} is ready at ${url}`))
+  await Promise.all([started, failed])
 }
 
 async function drain(worker: Worker, log: Logger): Promise<void> {

@@ -1,27 +1,32 @@
 // A worker: starts its parts in the order of their needs, and stops them in reverse.
 import type { Logger } from 'pino'
 import { pinNoKafka } from '../cluster/installation.ts'
+import { classIn } from '../connectors/classes.ts'
 import { Scheduler } from '../connectors/scheduler.ts'
+import { PLANNER } from '../connectors/tables.ts'
 import { listen } from '../http/server.ts'
 import { LogLevels } from '../log-levels.ts'
 import type { Service } from '../plugin.ts'
 import { type OwnedScope, openScope } from '../scope.ts'
-import { Http, Installation } from '../services.ts'
+import { Connectors, DETACHED, Http, Installation } from '../services.ts'
 import { parseSettings, type SettingTexts } from '../settings.ts'
 import { coreProvider, Scheduling } from './core.ts'
 import { type AnyProvider, isConnector, isProvider, type Part } from './parts.ts'
 import { RUNTIME_SETTINGS } from './settings.ts'
-import { wire } from './wiring.ts'
+import { type Wiring, wire } from './wiring.ts'
 
 export class Worker {
   /** Resolves with the error when a provider's background work fails. Its owner then stops it. */
   readonly failure: Promise<unknown>
+  /** Resolves when a provider asks for a restart. Its owner then stops it, and starts another. */
+  readonly outdated: Promise<void>
   readonly #parts: readonly Part[]
-  readonly #texts: SettingTexts
   readonly #log: Logger
   readonly #levels: LogLevels
   readonly #services = new Map<string, unknown>()
   readonly #scopes: OwnedScope[] = []
+  #texts: SettingTexts
+  #askForRestart: () => void = () => undefined
   #fail: (error: unknown) => void = () => undefined
   #stopping: Promise<void> | undefined
 
@@ -32,6 +37,9 @@ export class Worker {
     this.#levels = new LogLevels(log)
     this.failure = new Promise((resolve) => {
       this.#fail = resolve
+    })
+    this.outdated = new Promise((resolve) => {
+      this.#askForRestart = resolve
     })
   }
 
@@ -52,22 +60,18 @@ export class Worker {
 
   /** The first half of `start`: it opens no HTTP port and runs no task. Returns the wired parts. */
   async startProviders(): Promise<readonly Part[]> {
-    const core = coreProvider(this.#parts.filter(isConnector), this.#levels)
-    const { ordered, leftOut } = wire([core, ...this.#parts], (part) => {
-      // Parsing them all now finds a wrong setting before anything is opened.
-      const config = parseSettings(part.config, this.#texts)
-      return part.enabled?.(config) ?? true
-    })
+    const core = coreProvider(this.#parts.filter(isConnector), this.#levels, this.#askForRestart)
+    // This finds a wrong setting before anything is opened.
+    this.#wire(core)
+    await this.#startProvider(core)
+    const isDetached = await this.#settleKafka()
+    const { ordered, leftOut } = this.#wire(core)
     const names = leftOut
       .filter(isProvider)
       .map(({ name }) => name)
       .join(', ')
-    if (names !== '') this.#log.info(`Switched off by the settings: ${names}`)
-
-    await this.#startProvider(core)
-    if (!this.#texts['bootstrap.servers']?.trim()) {
-      await pinNoKafka(this.service(Installation))
-    }
+    if (names !== '') this.#log.debug(`Switched off by the settings: ${names}`)
+    if (isDetached) await this.#removeBuiltIn(leftOut.filter(isConnector))
     for (const part of ordered.filter(isProvider)) {
       if (part !== core) await this.#startProvider(part)
     }
@@ -83,6 +87,38 @@ export class Worker {
   stop(): Promise<void> {
     this.#stopping ??= this.#stopScopes()
     return this.#stopping
+  }
+
+  #wire(core: AnyProvider): Wiring {
+    return wire([core, ...this.#parts], (part) => {
+      const config = parseSettings(part.config, this.#texts)
+      return part.enabled?.(config) ?? true
+    })
+  }
+
+  /** Tells whether the installation is detached, and then hides Kafka from every provider. */
+  async #settleKafka(): Promise<boolean> {
+    const installation = this.service(Installation)
+    const { 'bootstrap.servers': servers, ...others } = this.#texts
+    if ((await installation.pinned(DETACHED)) === undefined) {
+      if (!servers?.trim()) await pinNoKafka(installation)
+      return false
+    }
+    if (servers?.trim()) {
+      this.#log.warn('This installation is detached from Kafka. Remove bootstrap.servers')
+    }
+    this.#texts = others
+    return true
+  }
+
+  /** No worker will run these classes again, and the REST API would refuse to delete them. */
+  async #removeBuiltIn(classes: readonly Part[]): Promise<void> {
+    for (const { connector, id, origin, config } of await this.service(Scheduling).store.units()) {
+      const isLeftOut = classes.some(({ name }) => name === classIn(config))
+      if (id === PLANNER && origin !== 'user' && isLeftOut) {
+        await this.service(Connectors).remove(connector)
+      }
+    }
   }
 
   async #stopScopes(): Promise<void> {
