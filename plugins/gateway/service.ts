@@ -6,6 +6,8 @@ import type { ProduceResponse } from '../../schemas/kafka/codec.ts'
 import type { Permit } from '../diskless/service.ts'
 import type { Topic } from '../topics/service.ts'
 
+export { GATEWAY_SETTINGS } from './settings.ts'
+
 export interface VersionRange {
   readonly min: number
   readonly max: number

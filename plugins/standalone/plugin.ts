@@ -5,12 +5,14 @@ import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
 import { Transactions, Upstream } from '../gateway/service.ts'
 import { type Needs, SERVICES } from './broker/needs.ts'
 import { BROKER_SETTINGS, openBroker } from './broker/part.ts'
+import { openSecurity, SECURITY_SETTINGS } from './security/part.ts'
 
 export default provider({
   name: 'standalone',
   config: {
     'bootstrap.servers': optional(text('The existing Kafka, if there is one.')),
     ...BROKER_SETTINGS,
+    ...SECURITY_SETTINGS,
   },
   needs: SERVICES,
   provides: { upstream: Upstream, transactions: Transactions },
@@ -19,7 +21,7 @@ export default provider({
     const { config } = context
     const needs: Needs = { ...context.services, scope: context }
 
-    const security = { handlers: [], needsLogin: false, may: () => true, admits: () => true }
+    const security = await openSecurity(needs, config)
 
     const admin = { handlers: [], autoCreate: async () => ErrorCode.UNKNOWN_TOPIC_OR_PARTITION }
 

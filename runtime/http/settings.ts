@@ -11,7 +11,7 @@ export interface Login {
 const MIN_TOKEN_LENGTH = 16
 
 // No message here repeats the value.
-function parseUser(entry: string): Login {
+export function parseUser(entry: string): Login {
   const colon = entry.indexOf(':')
   const login = { name: entry.slice(0, colon).trim(), secret: entry.slice(colon + 1).trim() }
   if (colon > 0 && login.secret !== '') return login

@@ -1,0 +1,31 @@
+// How requests about users and ACLs end, and the line that each change leaves in the log.
+import type { Logger } from 'pino'
+import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
+import { CLUSTER } from '../broker/access.ts'
+import type { Call } from '../broker/handler.ts'
+
+export interface Outcome {
+  readonly errorCode: number
+  readonly errorMessage: string | null
+}
+
+export const DONE: Outcome = { errorCode: ErrorCode.NONE, errorMessage: null }
+
+export function refusal(code: keyof typeof ErrorCode, errorMessage: string): Outcome {
+  return { errorCode: ErrorCode[code], errorMessage }
+}
+
+export function unlessAllowed(
+  call: Call<unknown>,
+  operation: 'alter' | 'describe',
+): Outcome | undefined {
+  if (call.may(operation, CLUSTER)) return undefined
+  const message = `${call.client.principal} has no right to ${operation} the cluster.`
+  return refusal('CLUSTER_AUTHORIZATION_FAILED', message)
+}
+
+export function audit(log: Logger, { client }: Call<unknown>, what: object, message: string): void {
+  const line = { audit: true, user: client.principal, address: client.host, ...what }
+  // As over HTTP, only `silent` hides who changed what.
+  if (log.level !== 'silent') log.child({}, { level: 'info' }).info(line, message)
+}
