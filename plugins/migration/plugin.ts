@@ -22,7 +22,8 @@ import { listClassic } from './runs/status.ts'
 import { RunStore, runMigrations } from './runs/store.ts'
 import { Shells } from './shells.ts'
 import { StrayCollector } from './strays/collector.ts'
-import { verifying } from './verify/provider.ts'
+import { verifyParts } from './verify/provider.ts'
+import { withoutKafka } from './without-kafka.ts'
 
 export const topicSettings = { ...rollbackSettings, ...CUTOVER_SETTINGS }
 
@@ -122,7 +123,8 @@ export default [
     },
   }),
   declaredMigration,
-  verifying,
+  withoutKafka,
+  ...verifyParts,
   planProvider,
   rollbackRoutes,
   ...adoptParts,

@@ -78,8 +78,9 @@ async function kafkaRanges(
   reading: Reading,
   topic: Topic,
   log: readonly Range[],
-): Promise<Range[]> {
-  const { journal, mirror, classic } = reading
+): Promise<Range[] | undefined> {
+  if (reading.kafka === undefined) return undefined
+  const { journal, mirror, classic } = reading.kafka
   const { sealedAt } = await journal.read(topic.id)
   const starts = await patiently(reading, async () =>
     mirror.kafkaOffsets(await layoutOf(classic, topic), 'start'),

@@ -4,23 +4,26 @@ import { readBatchHeader, splitBatches } from '../../../schemas/kafka/batch.ts'
 import type { KafkaClient } from '../../classic/service.ts'
 import { fetchFromKafka } from '../../classic/service.ts'
 import type { UpstreamTopic } from '../../gateway/service.ts'
+import type { Mirror } from '../../mirror/service.ts'
 import { layoutOf } from '../kafka-view.ts'
 import type { Range } from './digests.ts'
 import type { Pass } from './pass.ts'
 import { patiently, type Reading } from './reading.ts'
 
 export async function readKafka(reading: Reading, pass: Pass): Promise<void> {
+  if (reading.kafka === undefined) return
+  const { classic, mirror } = reading.kafka
   // Its own connections, so that a cutover's requests wait behind no fetch.
-  const kafka = reading.classic.dedicated()
+  const kafka = classic.dedicated()
   let layout: UpstreamTopic | undefined
   try {
     for (const [partition, { from, to }] of pass.wanted('kafka')) {
       for (let next = from; next < to; ) {
         next = await patiently(reading, async () => {
-          const known = layout ?? (await layoutOf(reading.classic, reading.topic))
+          const known = layout ?? (await layoutOf(classic, reading.topic))
           // After a failure the leaders are looked up again.
           layout = undefined
-          const after = await step({ reading, pass, kafka, layout: known }, partition, {
+          const after = await step({ reading, pass, kafka, mirror, layout: known }, partition, {
             from: next,
             to,
           })
@@ -38,16 +41,17 @@ interface Step {
   readonly reading: Reading
   readonly pass: Pass
   readonly kafka: KafkaClient
+  readonly mirror: Mirror
   readonly layout: UpstreamTopic
 }
 
 /** Returns the offset to go on from. */
 async function step(
-  { reading, pass, kafka, layout }: Step,
+  { reading, pass, kafka, mirror, layout }: Step,
   partition: number,
   wanted: Range,
 ): Promise<number> {
-  const { threads, mirror, salt } = reading
+  const { threads, salt } = reading
   const offset = BigInt(wanted.from)
   const fetched = await fetchFromKafka(kafka, layout, { partition, offset }, 'committed')
   const last = fetched && splitBatches(fetched.records).at(-1)

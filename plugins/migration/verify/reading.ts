@@ -16,7 +16,12 @@ import type { CopiedRuns, VerifyOperations } from './thread.ts'
 /** Hours of work should outlast an election or a short outage. */
 const PATIENCE_MS = 120_000
 
-export interface VerifyServices extends Migrations {
+export type KafkaSide = Pick<Migrations, 'classic' | 'mirror' | 'journal'>
+
+export interface VerifyServices
+  extends Pick<Migrations, 'database' | 'cluster' | 'topics' | 'offsets'> {
+  /** Absent in a worker without Kafka. */
+  readonly kafka?: KafkaSide
   readonly storage: Storage
   readonly parquet: Parquet
   readonly catalog: Catalog
