@@ -1,5 +1,6 @@
 // Wires transactions on diskless topics, with Kafka as their coordinator.
 import { provider } from '../../runtime/plugin.ts'
+import { optional, text } from '../../runtime/settings.ts'
 import { Transactions } from '../gateway/service.ts'
 import { Drains } from './drain.ts'
 import { Health } from './health.ts'
@@ -12,9 +13,10 @@ import { kafkaTransactions } from './transactions.ts'
 
 export default provider({
   name: 'transactions',
-  config: {},
+  config: { 'bootstrap.servers': optional(text('The existing Kafka.')) },
   needs,
   provides: { transactions: Transactions },
+  enabled: (config) => config['bootstrap.servers'] !== undefined,
   async start(context) {
     const { services } = context
     const health = new Health()
