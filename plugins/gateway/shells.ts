@@ -1,6 +1,6 @@
 // Asks Kafka whether a topic is fenced, for when the database cannot say who serves it.
 import type { SettingTexts } from '../../runtime/settings.ts'
-import { FENCE_BYTES, REPLAY_BYTES } from '../topics/service.ts'
+import { type Edit, FENCE_BYTES, REPLAY_BYTES } from '../topics/service.ts'
 import type { Upstream } from './service.ts'
 
 export const FENCE_KEY = 'max.message.bytes'
@@ -10,6 +10,13 @@ const MAX_REMEMBERED = 10_000
 /** A rollback lifts the fence to a value of its own, as the topic is not yet Kafka's again. */
 export function hasFence(settings: SettingTexts): boolean {
   return [FENCE_VALUE, String(REPLAY_BYTES)].includes(settings[FENCE_KEY] ?? '')
+}
+
+export function withFence(edits: readonly Edit[]): Edit[] {
+  return [
+    ...edits.filter(({ name }) => name !== FENCE_KEY),
+    { name: FENCE_KEY, value: FENCE_VALUE },
+  ]
 }
 
 export class Shells {

@@ -112,3 +112,8 @@ export interface CopyTables {
   readFile(table: Pick<TableMetadata, 'location'>, url: string, range?: ByteRange): Promise<Buffer>
 }
 export const CopyTables = service<CopyTables>('iceberg-copy-tables')
+
+/** The name within its namespace that a topic's table has, unless `iceberg.table` gives another. */
+export function defaultTableName(topicName: string): string {
+  return topicName.toLowerCase().replace(/[^a-z0-9_]/g, '_')
+}

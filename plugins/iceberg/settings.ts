@@ -9,7 +9,7 @@ import {
 } from '../../runtime/settings.ts'
 import type { Topic } from '../topics/service.ts'
 import { copySettings } from './copy/settings.ts'
-import type { TableName } from './service.ts'
+import { defaultTableName, type TableName } from './service.ts'
 
 const NAME_PART = /^[\p{L}\p{N}_-]{1,255}$/u
 const MAX_NAME_LENGTH = 512
@@ -78,6 +78,5 @@ export function wantedName(
   namespace: readonly string[],
 ): TableName | undefined {
   if (settings['iceberg.mode'] === 'none') return undefined
-  const fallback = topicName.toLowerCase().replace(/[^a-z0-9_]/g, '_')
-  return tableNameOf(settings['iceberg.table'] ?? [fallback], namespace)
+  return tableNameOf(settings['iceberg.table'] ?? [defaultTableName(topicName)], namespace)
 }

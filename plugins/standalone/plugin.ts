@@ -3,6 +3,7 @@ import { provider } from '../../runtime/plugin.ts'
 import { optional, text } from '../../runtime/settings.ts'
 import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
 import { Transactions, Upstream } from '../gateway/service.ts'
+import { ADMIN_SETTINGS, openAdmin } from './admin/part.ts'
 import { type Needs, SERVICES } from './broker/needs.ts'
 import { BROKER_SETTINGS, openBroker } from './broker/part.ts'
 import { openSecurity, SECURITY_SETTINGS } from './security/part.ts'
@@ -12,6 +13,7 @@ export default provider({
   config: {
     'bootstrap.servers': optional(text('The existing Kafka, if there is one.')),
     ...BROKER_SETTINGS,
+    ...ADMIN_SETTINGS,
     ...SECURITY_SETTINGS,
   },
   needs: SERVICES,
@@ -23,7 +25,7 @@ export default provider({
 
     const security = await openSecurity(needs, config)
 
-    const admin = { handlers: [], autoCreate: async () => ErrorCode.UNKNOWN_TOPIC_OR_PARTITION }
+    const admin = await openAdmin(needs, config, () => upstream.brokerIds())
 
     const groups = { handlers: [] }
 
@@ -37,7 +39,7 @@ export default provider({
     }
     const coordinator = { handlers: [], transactions }
 
-    const upstream = await openBroker(needs, config, {
+    const upstream: Upstream = await openBroker(needs, config, {
       handlers: [security, admin, groups, coordinator].flatMap((part) => part.handlers),
       security,
       autoCreate: admin.autoCreate,

@@ -4,6 +4,9 @@ import type { Transaction } from '../../runtime/services.ts'
 import type { Settings, SettingTexts } from '../../runtime/settings.ts'
 import { Bell } from '../../runtime/waiting.ts'
 
+export * from './config-edits.ts'
+export * from './config-entries.ts'
+
 export type Phase = 'classic' | 'mirroring' | 'cutover' | 'diskless' | 'rollback'
 
 export interface Route {

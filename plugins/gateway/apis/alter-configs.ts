@@ -5,9 +5,9 @@ import {
   type AlterConfigsResponse,
   IncrementalAlterConfigs,
 } from '../../../schemas/kafka/codec.ts'
+import { ConfigResource } from '../../../schemas/kafka/configs.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
-import { type Call, handler } from '../handler.ts'
-import { RESERVED } from '../stand-ins.ts'
+import { type Failure, failureOf } from '../../../schemas/kafka/failure.ts'
 import {
   applyEdits,
   changesBetween,
@@ -15,11 +15,12 @@ import {
   type Edit,
   isSwitch,
   kafkasOwn,
-  TOPIC_RESOURCE,
   wantsDiskless,
-  withFence,
-} from '../topic-configs.ts'
-import { assertSteady, type Failure, failureOf } from './failure.ts'
+} from '../../topics/service.ts'
+import { type Call, handler } from '../handler.ts'
+import { withFence } from '../shells.ts'
+import { RESERVED } from '../stand-ins.ts'
+import { assertSteady } from './failure.ts'
 
 interface Resource {
   resourceType: number
@@ -63,13 +64,13 @@ async function alter(call: AlterCall, mode: Mode): Promise<AlterConfigsResponse>
     const name = resource.resourceName
     const altered = inFlight.track([{ name }], alterTopic(call, resource, mode))
     const outcome = await altered.catch(failureOf)
-    response.responses.push({ resourceType: TOPIC_RESOURCE, resourceName: name, ...outcome })
+    response.responses.push({ resourceType: ConfigResource.TOPIC, resourceName: name, ...outcome })
   }
   return response
 }
 
 function isTopic({ resourceType }: Resource): boolean {
-  return resourceType === TOPIC_RESOURCE
+  return resourceType === ConfigResource.TOPIC
 }
 
 async function alterTopic(call: AlterCall, resource: Resource, mode: Mode): Promise<Failure> {

@@ -10,19 +10,19 @@ import {
   type Draft,
 } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
-import type { Intent } from '../creations.ts'
-import { type Call, type Gateway, handler } from '../handler.ts'
-import { RESERVED } from '../stand-ins.ts'
+import { failureOf } from '../../../schemas/kafka/failure.ts'
 import {
   applyEdits,
   type Edit,
   isSwitch,
   kafkasOwn,
+  ownEntries,
   wantsDiskless,
-  withFence,
-} from '../topic-configs.ts'
-import { ownEntries } from './describe-configs.ts'
-import { failureOf } from './failure.ts'
+} from '../../topics/service.ts'
+import type { Intent } from '../creations.ts'
+import { type Call, type Gateway, handler } from '../handler.ts'
+import { withFence } from '../shells.ts'
+import { RESERVED } from '../stand-ins.ts'
 import { forget } from './topic-changes.ts'
 
 type CreateCall = Call<CreateTopicsRequest, CreateTopicsResponse>

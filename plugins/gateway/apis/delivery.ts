@@ -6,11 +6,12 @@ import type {
   ProduceResponseNodeEndpoint,
 } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode, isRetriable } from '../../../schemas/kafka/error-codes.ts'
+import type { Failure } from '../../../schemas/kafka/failure.ts'
 import type { Appended, Writer } from '../../diskless/service.ts'
 import type { Topic } from '../../topics/service.ts'
 import type { Call } from '../handler.ts'
 import { keyOf, type Placer, TRY_AGAIN } from '../router.ts'
-import { DENIED, type Failure } from './failure.ts'
+import { DENIED } from './failure.ts'
 import { isTooLarge, mayPassLater, type Outcome, Outcomes } from './outcomes.ts'
 import { Permits } from './permits.ts'
 

@@ -6,8 +6,8 @@ import type {
   ProduceResponseTopicProduceResponse,
 } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode, isRetriable } from '../../../schemas/kafka/error-codes.ts'
+import type { Failure } from '../../../schemas/kafka/failure.ts'
 import { keyOf, type TopicRef } from '../router.ts'
-import type { Failure } from './failure.ts'
 
 export type Outcome = Draft<ProduceResponsePartitionProduceResponse> & {
   index: number

@@ -2,6 +2,7 @@
 // transactional id, and the coordinator's permit wherever a batch opens the transaction.
 import type { ProduceRequestTopicProduceData } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
+import type { Failure } from '../../../schemas/kafka/failure.ts'
 import { fitsRequest } from '../../../schemas/kafka/validate-batch.ts'
 import type { Permit } from '../../diskless/service.ts'
 import { nameOf, type PartitionKey } from '../../offset-map/service.ts'
@@ -9,7 +10,6 @@ import { type Guard, type Placer, TRY_AGAIN } from '../router.ts'
 import type { TopicPartition, TransactionRef } from '../service.ts'
 import { holdingTransaction } from '../transaction-hold.ts'
 import type { ProduceCall } from './delivery.ts'
-import type { Failure } from './failure.ts'
 import { isSame, isTransactional, producerOf } from './unchecked-batch.ts'
 
 type Batches = ProduceRequestTopicProduceData

@@ -1,10 +1,11 @@
 // Share groups: Kafka would serve them from the shell, so diskless topics refuse.
 import { ShareAcknowledge, ShareFetch } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
+import type { Failure } from '../../../schemas/kafka/failure.ts'
 import { handler } from '../handler.ts'
 import { perSession } from '../session.ts'
 import { readdress } from './addresses.ts'
-import { DENIED, type Failure } from './failure.ts'
+import { DENIED } from './failure.ts'
 
 /** The topics that Kafka keeps in a client's share session, and that later requests leave out. */
 const sharedTopicsOf = perSession<Set<string>>()

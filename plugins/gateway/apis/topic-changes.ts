@@ -1,10 +1,11 @@
 // CreatePartitions and DeleteTopics: Kafka decides, and the log follows.
 import { CreatePartitions, DeleteTopics } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
+import { type Failure, failureOf } from '../../../schemas/kafka/failure.ts'
 import type { Topic } from '../../topics/service.ts'
 import { type Gateway, handler } from '../handler.ts'
 import { RESERVED } from '../stand-ins.ts'
-import { assertSteady, type Failure, failureOf } from './failure.ts'
+import { assertSteady } from './failure.ts'
 
 /** A client may ask Kafka not to wait at all, and a trial would then only time out. */
 const TRIAL_TIMEOUT_MS = 20_000

@@ -4,7 +4,7 @@ import { lendLeaders } from '../../../plugins/gateway/apis/addresses.ts'
 import { commonVersions, OWN_HANDLERS } from '../../../plugins/gateway/apis/table.ts'
 import { portOf } from '../../../plugins/gateway/listeners.ts'
 import { GATEWAY_SETTINGS, type GatewaySettings } from '../../../plugins/gateway/settings.ts'
-import { applyEdits, changesBetween, Operation } from '../../../plugins/gateway/topic-configs.ts'
+import { applyEdits, changesBetween, EditOperation } from '../../../plugins/topics/config-edits.ts'
 import { parseSettings } from '../../../runtime/settings.ts'
 import { APIS, completeResponse, type FieldSpec, Metadata } from '../../../schemas/kafka/codec.ts'
 
@@ -67,9 +67,9 @@ test('edits set, delete, append and subtract as in Kafka', () => {
   const before = { kept: '1', gone: '2', shrunk: 'a, b' }
   const after = applyEdits(before, { grown: 'x' }, [
     { name: 'new', value: ' 3 ' },
-    { name: 'gone', value: null, configOperation: Operation.DELETE },
-    { name: 'grown', value: 'y,x', configOperation: Operation.APPEND },
-    { name: 'shrunk', value: 'a', configOperation: Operation.SUBTRACT },
+    { name: 'gone', value: null, configOperation: EditOperation.DELETE },
+    { name: 'grown', value: 'y,x', configOperation: EditOperation.APPEND },
+    { name: 'shrunk', value: 'a', configOperation: EditOperation.SUBTRACT },
     { name: 'diskless.enable', value: 'true' },
   ])
   expect(changesBetween(before, after)).toEqual({ new: '3', gone: null, grown: 'x,y', shrunk: 'b' })

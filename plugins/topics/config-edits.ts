@@ -1,13 +1,11 @@
 // How a topic's configs divide between Kafka and Icebridge, and how a change applies to them.
 import { flag, parseSetting, type Settings, type SettingTexts } from '../../runtime/settings.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
-import { FENCE_KEY, FENCE_VALUE } from './shells.ts'
 
-export const TOPIC_RESOURCE = 2
 export const DISKLESS_KEY = 'diskless.enable'
 export const DISKLESS_KEYS = [DISKLESS_KEY, 'ursa.storage.enable']
 export const DISKLESS_FLAG = flag('Whether the records are kept in object storage.', false)
-export const Operation = { SET: 0, DELETE: 1, APPEND: 2, SUBTRACT: 3 } as const
+export const EditOperation = { SET: 0, DELETE: 1, APPEND: 2, SUBTRACT: 3 } as const
 
 /** Without an operation it sets the value. */
 export interface Edit {
@@ -25,7 +23,7 @@ export function isSwitch({ name }: Edit): boolean {
 /** What the edits say of `diskless.enable` and its alias, if anything. */
 export function wantsDiskless(edits: readonly Edit[]): boolean | undefined {
   const wishes = edits.filter(isSwitch).map(({ name, value, configOperation }) => {
-    const text = configOperation === Operation.DELETE ? undefined : (value ?? undefined)
+    const text = configOperation === EditOperation.DELETE ? undefined : (value ?? undefined)
     return parseSetting(name, DISKLESS_FLAG, text)
   })
   if (new Set(wishes).size <= 1) return wishes[0]
@@ -36,13 +34,6 @@ export function kafkasOwn(edits: readonly Edit[], declared: Declared): Edit[] {
   return edits.filter((edit) => !isSwitch(edit) && !Object.hasOwn(declared, edit.name))
 }
 
-export function withFence(edits: readonly Edit[]): Edit[] {
-  return [
-    ...edits.filter(({ name }) => name !== FENCE_KEY),
-    { name: FENCE_KEY, value: FENCE_VALUE },
-  ]
-}
-
 /** The settings after the edits. `defaults` is what a list starts from, as in Kafka. */
 export function applyEdits(
   settings: SettingTexts,
@@ -50,7 +41,7 @@ export function applyEdits(
   edits: readonly Edit[],
 ): SettingTexts {
   const result = new Map(Object.entries(settings))
-  for (const { name, value, configOperation = Operation.SET } of edits) {
+  for (const { name, value, configOperation = EditOperation.SET } of edits) {
     if (DISKLESS_KEYS.includes(name)) continue
     const before = result.get(name) ?? defaults[name]
     const after = edited(name, before, configOperation, value)
@@ -67,13 +58,13 @@ function edited(
   value: string | null,
 ): string | null {
   switch (operation) {
-    case Operation.SET:
+    case EditOperation.SET:
       return value?.trim() ?? null
-    case Operation.DELETE:
+    case EditOperation.DELETE:
       return null
-    case Operation.APPEND:
+    case EditOperation.APPEND:
       return [...new Set([...itemsOf(before), ...itemsOf(value)])].join(',')
-    case Operation.SUBTRACT:
+    case EditOperation.SUBTRACT:
       return itemsOf(before)
         .filter((item) => !itemsOf(value).includes(item))
         .join(',')
@@ -82,7 +73,7 @@ function edited(
   }
 }
 
-function itemsOf(list: string | null | undefined): string[] {
+export function itemsOf(list: string | null | undefined): string[] {
   return (list ?? '')
     .split(',')
     .map((item) => item.trim())
