@@ -6,6 +6,7 @@ import { Transactions, Upstream } from '../gateway/service.ts'
 import { ADMIN_SETTINGS, openAdmin } from './admin/part.ts'
 import { type Needs, SERVICES } from './broker/needs.ts'
 import { BROKER_SETTINGS, openBroker } from './broker/part.ts'
+import { GROUP_SETTINGS, openGroups } from './groups/part.ts'
 import { openSecurity, SECURITY_SETTINGS } from './security/part.ts'
 
 export default provider({
@@ -14,6 +15,7 @@ export default provider({
     'bootstrap.servers': optional(text('The existing Kafka, if there is one.')),
     ...BROKER_SETTINGS,
     ...ADMIN_SETTINGS,
+    ...GROUP_SETTINGS,
     ...SECURITY_SETTINGS,
   },
   needs: SERVICES,
@@ -27,7 +29,7 @@ export default provider({
 
     const admin = await openAdmin(needs, config, () => upstream.brokerIds())
 
-    const groups = { handlers: [] }
+    const groups = await openGroups(needs, config)
 
     const errorCode = ErrorCode.COORDINATOR_NOT_AVAILABLE
     const transactions: Transactions = {
@@ -43,6 +45,7 @@ export default provider({
       handlers: [security, admin, groups, coordinator].flatMap((part) => part.handlers),
       security,
       autoCreate: admin.autoCreate,
+      listGroups: groups.listGroups,
     })
     return { upstream, transactions: coordinator.transactions }
   },

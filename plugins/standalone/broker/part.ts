@@ -27,12 +27,13 @@ export interface Parts {
   readonly handlers: readonly Handler[]
   readonly security: Gatekeeper
   readonly autoCreate: AutoCreate
+  readonly listGroups: (view: View) => Handler
 }
 
 export async function openBroker(
   needs: Needs,
   config: ValuesOf<typeof BROKER_SETTINGS>,
-  { handlers, security, autoCreate }: Parts,
+  { handlers, security, autoCreate, listGroups }: Parts,
 ): Promise<Upstream> {
   const { topics, installation, scope } = needs
   const brokers = new Brokers(needs, config['broker.id.retention.ms'])
@@ -45,6 +46,7 @@ export async function openBroker(
     describeTopicPartitions(view),
     describeCluster(view),
     findCoordinator(view),
+    listGroups(view),
     ...absentTopics(topics),
   ]
   const dispatch = dispatcher([...own, ...handlers], security, scope.log)

@@ -68,6 +68,12 @@ export class Liveness {
     }
   }
 
+  async forgetOlderThan(ageMs: number): Promise<void> {
+    const tables = this.#database.sql.withTables<Tables>()
+    const cutoffMs = BigInt((await this.nowMs(this.#database.sql)) - ageMs)
+    await tables.deleteFrom('standalone_heartbeats').where('heard_ms', '<', cutoffMs).execute()
+  }
+
   async nowMs(transaction: Transaction): Promise<number> {
     const now = nowMs(this.#database.dialect).as('now')
     return Number((await transaction.selectNoFrom(now).executeTakeFirstOrThrow()).now)
