@@ -87,7 +87,7 @@ export async function openOffsetMap(needs: MapNeeds): Promise<OpenOffsetMap> {
     epochs: (key) => readEpochs(context, key),
     aborts: (key, from, to) => readAborts(context, key, from, to),
     abortedIn: async (key, from, to) => (await readAborts(context, key, from, to))?.aborted ?? [],
-    markerCursors: (topicId) => readMarkerCursors(context, topicId),
+    markerCursors: (topicId, within) => readMarkerCursors(context, topicId, within),
     producers: (key) => readProducerViews(context, key),
     openEpochs: (producerId, keys) => readOpenEpochs(context, producerId, keys),
     seal: (transaction, topicId, seals) => seal(context, transaction, topicId, seals),

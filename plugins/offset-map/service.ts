@@ -377,7 +377,7 @@ export interface OffsetMap {
   /** As `abortedIn`, with the bounds that tell what may have been forgotten. */
   aborts(key: PartitionKey, from: bigint, to: bigint): Promise<Aborts | undefined>
   /** By partition number, the source offset of the next marker. */
-  markerCursors(topicId: string): Promise<bigint[]>
+  markerCursors(topicId: string, transaction?: Transaction): Promise<bigint[]>
   /** Up to 10,000, those with an open transaction first. */
   producers(key: PartitionKey): Promise<ProducerView[]>
   /** The epoch of the producer's open transaction in each of the partitions. */

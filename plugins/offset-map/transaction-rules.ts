@@ -31,7 +31,8 @@ function isVoid({ markerCursor }: Permit, state: ProducerState | undefined): boo
  * A late copy of the marker of an earlier transaction. It must stay out of the log: consumers would
  * take it for the end of the open one.
  */
-export function isOutdated(state: ProducerState | undefined, { producerEpoch }: Marker): boolean {
+export function isOutdated(state: ProducerState | undefined, marker: Marker): boolean {
   if (state === undefined) return false
-  return state.transactions?.isV2 ? producerEpoch <= state.epoch : producerEpoch < state.epoch
+  const needsLaterEpoch = state.transactions?.isV2 && !marker.isSole
+  return needsLaterEpoch ? marker.producerEpoch <= state.epoch : marker.producerEpoch < state.epoch
 }

@@ -54,8 +54,9 @@ export async function pruneAborted(
 export async function readMarkerCursors(
   { database }: MapContext,
   topicId: string,
+  handle = database.sql,
 ): Promise<bigint[]> {
-  const rows = await tablesOf(database.sql)
+  const rows = await tablesOf(handle)
     .selectFrom('log_partitions')
     .select('marker_cursor')
     .where('topic_id', '=', topicId)

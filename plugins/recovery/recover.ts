@@ -2,7 +2,7 @@
 
 import { RUNTIME_SETTINGS } from '../../runtime/host/settings.ts'
 import { provider, service } from '../../runtime/plugin.ts'
-import { Cluster, Database } from '../../runtime/services.ts'
+import { Cluster, Database, Installation } from '../../runtime/services.ts'
 import { pause } from '../../runtime/waiting.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
 import { Log } from '../diskless/service.ts'
@@ -16,11 +16,13 @@ import { Counter } from './counter.ts'
 import { type JournalServices, listEntries, putEntry, readStates } from './entries.ts'
 import { gather, highest, type TopicEvidence } from './evidence.ts'
 import { recoverTopic, type TopicReport, type TopicServices } from './recover-topic.ts'
+import { countRecoveries, recoveryFact } from './service.ts'
 
 const MEMBER_POLL_MS = 250
 const UNCLAIMED_PREFIX = 'unclaimed/'
 
-type Services = JournalServices & TopicServices & { database: Database; cluster: Cluster }
+type Services = JournalServices &
+  TopicServices & { database: Database; cluster: Cluster; installation: Installation }
 
 export interface Report {
   readonly topics: readonly TopicReport[]
@@ -39,6 +41,7 @@ export const recoverer = provider({
   needs: {
     database: Database,
     cluster: Cluster,
+    installation: Installation,
     storage: Storage,
     topics: Topics,
     offsets: OffsetMap,
@@ -80,7 +83,7 @@ async function recover(
   counter: Counter,
   onTopic: Parameters<Recover>[0],
 ): Promise<Report> {
-  const { storage, topics, offsets } = services
+  const { storage, topics, offsets, installation } = services
   const names = await listEntries(storage.objects)
   const { tick } = await counter.read()
   const evidence = await gather(services, names, tick)
@@ -103,6 +106,8 @@ async function recover(
   await offsets.abandon([...evidence.walKeys])
   const nextTick = highest(tick, names.at(-1)?.tick ?? 0n) + 1n
   await putEntry(storage.objects, nextTick, { topics: await readStates(services), receipts: [] })
+  const number = (await countRecoveries(installation)) + 1
+  await installation.pin(recoveryFact(number), new Date().toISOString())
   await counter.recovered(nextTick)
   return { topics: reports, unclaimed }
 }

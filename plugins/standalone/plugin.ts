@@ -1,13 +1,13 @@
 // Wires the broker that takes Kafka's place when the settings name none.
 import { provider } from '../../runtime/plugin.ts'
 import { optional, text } from '../../runtime/settings.ts'
-import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
 import { Transactions, Upstream } from '../gateway/service.ts'
 import { ADMIN_SETTINGS, openAdmin } from './admin/part.ts'
 import { type Needs, SERVICES } from './broker/needs.ts'
 import { BROKER_SETTINGS, openBroker } from './broker/part.ts'
 import { GROUP_SETTINGS, openGroups } from './groups/part.ts'
 import { openSecurity, SECURITY_SETTINGS } from './security/part.ts'
+import { openCoordinator, TRANSACTION_SETTINGS } from './transactions/part.ts'
 
 export default provider({
   name: 'standalone',
@@ -17,6 +17,7 @@ export default provider({
     ...ADMIN_SETTINGS,
     ...GROUP_SETTINGS,
     ...SECURITY_SETTINGS,
+    ...TRANSACTION_SETTINGS,
   },
   needs: SERVICES,
   provides: { upstream: Upstream, transactions: Transactions },
@@ -31,21 +32,17 @@ export default provider({
 
     const groups = await openGroups(needs, config)
 
-    const errorCode = ErrorCode.COORDINATOR_NOT_AVAILABLE
-    const transactions: Transactions = {
-      add: async () => ({ errorCode, classic: new Map() }),
-      admit: async (_, partitions) => partitions.map(() => ({ errorCode })),
-      includes: async () => false,
-      ended: () => undefined,
-      standsFor: () => undefined,
-    }
-    const coordinator = { handlers: [], transactions }
+    const coordinator = await openCoordinator(needs, config, groups)
+    const pendingOffsets = { handlers: groups.transactionalHandlers(coordinator) }
 
     const upstream: Upstream = await openBroker(needs, config, {
-      handlers: [security, admin, groups, coordinator].flatMap((part) => part.handlers),
+      handlers: [security, admin, groups, coordinator, pendingOffsets].flatMap(
+        (part) => part.handlers,
+      ),
       security,
       autoCreate: admin.autoCreate,
       listGroups: groups.listGroups,
+      listTransactions: coordinator.listTransactions,
     })
     return { upstream, transactions: coordinator.transactions }
   },

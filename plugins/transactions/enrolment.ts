@@ -3,6 +3,7 @@ import { pause } from '../../runtime/waiting.ts'
 import { IcebridgeError, isKind, messageOf } from '../../schemas/errors.ts'
 import { groupBy } from '../../schemas/group-by.ts'
 import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
+import { produceRefusal } from '../../schemas/kafka/produce-refusals.ts'
 import type { KafkaClient } from '../classic/service.ts'
 import type { Added, Admission, TopicPartition, TransactionRef } from '../gateway/service.ts'
 import { passBarrier } from './barrier.ts'
@@ -11,7 +12,7 @@ import type { Drains } from './drain.ts'
 import type { MarkerTopics } from './marker-topics.ts'
 import { markerTopicOf } from './names.ts'
 import { refusal } from './troubles.ts'
-import { produceRefusal, verify } from './verdicts.ts'
+import { verify } from './verdicts.ts'
 
 /** How long a request is tried here before the client is told to try again. */
 const PATIENCE_MS = 2000

@@ -2,6 +2,7 @@
 import type { Scope } from '../../runtime/plugin.ts'
 import { isKind, messageOf } from '../../schemas/errors.ts'
 import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
+import { tryAgain } from '../../schemas/kafka/produce-refusals.ts'
 import type { KafkaClient } from '../classic/service.ts'
 import type { TopicPartition, TransactionRef, Transactions } from '../gateway/service.ts'
 import { Coordinators } from './coordinators.ts'
@@ -11,7 +12,7 @@ import type { MarkerTopics } from './marker-topics.ts'
 import { topicIdIn } from './names.ts'
 import type { Needs } from './needs.ts'
 import { BLOCKED, setAlarm } from './troubles.ts'
-import { tryAgain, verify } from './verdicts.ts'
+import { verify } from './verdicts.ts'
 
 /** A broker answers one request of a connection at a time, and an addition waits for replicas. */
 const LANES = 4

@@ -1,7 +1,7 @@
-// Judges a coordinator's answers, and words them as a partition's leader would.
+// Judges a coordinator's answers, and whether a topic may join transactions.
 import type { DescribeTransactionsResponseTransactionState } from '../../schemas/kafka/codec.ts'
-import { ErrorCode, errorName } from '../../schemas/kafka/error-codes.ts'
-import type { Admission, TransactionRef } from '../gateway/service.ts'
+import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
+import type { TransactionRef } from '../gateway/service.ts'
 import type { Marks, Topic } from '../topics/service.ts'
 
 export type Described = Pick<
@@ -29,24 +29,6 @@ export function verify(
   const added = described.topics.find((one) => one.topic === topic)?.partitions ?? []
   const isAdded = partition === undefined ? added.length > 0 : added.includes(partition)
   return state === 'Ongoing' && isAdded ? ErrorCode.NONE : ErrorCode.INVALID_TXN_STATE
-}
-
-/** Older producers would not retry a coordinator's errors in a Produce response. */
-export function produceRefusal(errorCode: number, isV2: boolean): Admission {
-  if (errorCode === ErrorCode.PRODUCER_FENCED) {
-    return { errorCode: ErrorCode.INVALID_PRODUCER_EPOCH }
-  }
-  if (errorCode === ErrorCode.INVALID_TXN_STATE) {
-    return { errorCode, errorMessage: 'Partition was not added to the transaction' }
-  }
-  if (errorCode === ErrorCode.CONCURRENT_TRANSACTIONS && !isV2) {
-    return tryAgain(`The transaction is ending (${errorName(errorCode)}).`)
-  }
-  return { errorCode }
-}
-
-export function tryAgain(errorMessage: string): Admission {
-  return { errorCode: ErrorCode.NOT_ENOUGH_REPLICAS, errorMessage }
 }
 
 /** A rollback that has begun wins over a first transaction, and a cutover has to end first. */

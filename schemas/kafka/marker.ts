@@ -18,6 +18,8 @@ export interface Marker extends Verdict {
   readonly producerEpoch: number
   /** The source offset of the marker before it. Until the log has that one, this one is refused. */
   readonly follows?: bigint | undefined
+  /** Its sequence has no verdict twice, so it ends even a transaction that expected a later epoch. */
+  readonly isSole?: true
 }
 
 const ABORT = 0

@@ -28,12 +28,13 @@ export interface Parts {
   readonly security: Gatekeeper
   readonly autoCreate: AutoCreate
   readonly listGroups: (view: View) => Handler
+  readonly listTransactions: (view: View) => Handler
 }
 
 export async function openBroker(
   needs: Needs,
   config: ValuesOf<typeof BROKER_SETTINGS>,
-  { handlers, security, autoCreate, listGroups }: Parts,
+  { handlers, security, autoCreate, listGroups, listTransactions }: Parts,
 ): Promise<Upstream> {
   const { topics, installation, scope } = needs
   const brokers = new Brokers(needs, config['broker.id.retention.ms'])
@@ -47,6 +48,7 @@ export async function openBroker(
     describeCluster(view),
     findCoordinator(view),
     listGroups(view),
+    listTransactions(view),
     ...absentTopics(topics),
   ]
   const dispatch = dispatcher([...own, ...handlers], security, scope.log)

@@ -9,11 +9,11 @@ import { markersLost, refusal } from '../../../plugins/transactions/troubles.ts'
 import {
   type Described,
   enrolledMarks,
-  produceRefusal,
   takesTransactions,
   verify,
 } from '../../../plugins/transactions/verdicts.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
+import { produceRefusal } from '../../../schemas/kafka/produce-refusals.ts'
 import { encodeRecords } from '../../../schemas/kafka/records.ts'
 import { markerBatch, TOPIC, TRANSACTION } from './stage.ts'
 
