@@ -3,26 +3,34 @@ import { once } from 'node:events'
 import { IcebridgeError, messageOf } from '../../schemas/errors.ts'
 import { fetchKafka, isKafkaFetched, KAFKA_VERSION, kafkaProblem } from './local-kafka.ts'
 import { describeQuery, describeResults, describeStage, type Results } from './report.ts'
-import { type Run, setStage } from './stage.ts'
+import { type Run, type Stage, setStage, setStandaloneStage } from './stage.ts'
 import { playStory } from './story.ts'
 import { isFlawless } from './tally.ts'
 
 export interface DemoOptions {
   readonly bootstrapServer?: string
+  readonly standalone?: boolean
   readonly keep?: boolean
 }
 
 const ADDRESS = /^\s*[^\s:/]+:\d{1,5}\s*$/
 
-export async function runDemo(options: DemoOptions): Promise<void> {
-  if (options.bootstrapServer === undefined) await prepareKafka()
-  else checkAddresses(options.bootstrapServer)
+export async function runDemo(given: DemoOptions): Promise<void> {
+  if (given.bootstrapServer !== undefined) checkAddresses(given.bootstrapServer)
+  const startsKafka = given.bootstrapServer === undefined && !given.standalone
+  const problem = startsKafka ? kafkaProblem() : undefined
+  if (startsKafka && problem === undefined) await prepareKafka()
+  const options = problem === undefined ? given : { ...given, standalone: true }
 
   const interrupted = new AbortController()
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => interrupted.abort())
   const cleanups: (() => unknown)[] = []
   try {
-    await perform({ signal: interrupted.signal, defer: (each) => cleanups.push(each) }, options)
+    await perform(
+      { signal: interrupted.signal, defer: (each) => cleanups.push(each) },
+      options,
+      problem,
+    )
   } catch (error) {
     if (!interrupted.signal.aborted) throw error
     throw new IcebridgeError('conflict', 'The demo was interrupted.')
@@ -37,21 +45,21 @@ export async function runDemo(options: DemoOptions): Promise<void> {
   }
 }
 
-async function perform(run: Run, { bootstrapServer, keep }: DemoOptions): Promise<void> {
+/** `problem` says why Kafka cannot run here. */
+async function perform(run: Run, options: DemoOptions, problem: string | undefined): Promise<void> {
   const announce = (step: string): void => {
     run.signal.throwIfAborted()
     print(`> ${step}`)
   }
-  announce(
-    bootstrapServer === undefined
-      ? `Starting Apache Kafka ${KAFKA_VERSION}, and Icebridge in front of it`
-      : `Starting Icebridge in front of ${bootstrapServer}, with two scratch topics`,
-  )
-  const stage = await setStage(run, bootstrapServer)
+  const stage = await startStage(run, options, announce)
   const results = await playStory(run, stage, announce)
   print(`\n${describeResults(results)}\n\n${describeQuery(stage, results.tableName)}\n`)
 
-  if (keep) {
+  if (problem !== undefined) {
+    print(`To see a topic migrate out of Kafka too, run the demo again with Kafka. ${problem}`)
+    print('Or use a Kafka of your own: icebridge demo --bootstrap-server HOST:PORT\n')
+  }
+  if (options.keep) {
     print(`Still running, until you press Ctrl-C:\n\n${describeStage(stage)}\n`)
     if (!run.signal.aborted) await once(run.signal, 'abort')
   } else {
@@ -66,12 +74,24 @@ async function perform(run: Run, { bootstrapServer, keep }: DemoOptions): Promis
   }
 }
 
-async function prepareKafka(): Promise<void> {
-  const problem = kafkaProblem()
-  if (problem !== undefined) {
-    const otherWay = 'Or use a Kafka of your own: icebridge demo --bootstrap-server HOST:PORT'
-    throw new IcebridgeError('missing', `${problem}\n${otherWay}`)
+function startStage(
+  run: Run,
+  { bootstrapServer, standalone }: DemoOptions,
+  announce: (step: string) => void,
+): Promise<Stage> {
+  if (standalone) {
+    announce('Starting Icebridge standalone, with no Kafka behind it')
+    return setStandaloneStage(run)
   }
+  announce(
+    bootstrapServer === undefined
+      ? `Starting Apache Kafka ${KAFKA_VERSION}, and Icebridge in front of it`
+      : `Starting Icebridge in front of ${bootstrapServer}, with two scratch topics`,
+  )
+  return setStage(run, bootstrapServer)
+}
+
+async function prepareKafka(): Promise<void> {
   if (isKafkaFetched()) return
   print(`> Fetching Apache Kafka ${KAFKA_VERSION} with Maven. This happens only once.`)
   await fetchKafka()
@@ -83,8 +103,9 @@ function checkAddresses(addresses: string): void {
   throw new IcebridgeError('invalid', message)
 }
 
-function addsUp({ orders, clicks, replay, scan }: Results): boolean {
-  return [orders, clicks, replay].every(isFlawless) && scan.rowCount === orders.sent
+function addsUp({ orders, migration, replay, scan }: Results): boolean {
+  const tallies = [orders, replay, ...(migration ? [migration.clicks] : [])]
+  return tallies.every(isFlawless) && scan.rowCount === orders.sent
 }
 
 function print(text: string): void {

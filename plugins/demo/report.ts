@@ -13,15 +13,19 @@ export const SAMPLE_COLUMNS = [
   '_kafka_offset',
 ]
 
+export interface Migration {
+  readonly clicks: Tally
+  readonly pauseMs: number
+  readonly kafkaBytes: number | undefined
+}
+
 export interface Results {
   readonly orders: Tally
-  readonly clicks: Tally
   /** The orders as a new consumer got them from offset 0, after compaction. */
   readonly replay: Tally
-  readonly pauseMs: number
+  readonly migration: Migration | undefined
   readonly tableName: string
   readonly scan: Scan
-  readonly kafkaBytes: number | undefined
   readonly parquetBytes: number
   readonly bucketBytes: number
 }
@@ -31,28 +35,34 @@ export function formatCount(count: number): string {
 }
 
 export function describeResults(results: Results): string {
-  const { kafkaBytes, parquetBytes, bucketBytes, scan } = results
+  const { migration, parquetBytes, bucketBytes, scan } = results
   const line = (label: string, { sent, received, lost, duplicated, altered }: Tally): string[] => [
     label,
     ...[sent, received, lost, duplicated, altered].map(formatCount),
   ]
   const deliveries = table([
     ['', 'sent', 'received', 'lost', 'duplicated', 'reordered or changed'],
-    line('orders (migrated)', results.orders),
-    line('clicks (classic)', results.clicks),
+    line(migration ? 'orders (migrated)' : 'orders (diskless)', results.orders),
+    ...(migration ? [line('clicks (classic)', migration.clicks)] : []),
     line('orders, from Parquet', results.replay),
   ])
-  const inKafka = kafkaBytes === undefined ? 'unknown' : formatBytes(kafkaBytes)
   const figures = table([
-    ['Pause', `${Math.round(results.pauseMs)} ms, the slowest send during the migration`],
     ['Table rows', `${formatCount(scan.rowCount)} in ${results.tableName}`],
-    ['Bytes in Kafka', `${inKafka} for the orders before the cutover, sent uncompressed`],
+    ...(migration ? migrationFigures(migration) : []),
     [
       'Bytes in the bucket',
       `${formatBytes(bucketBytes)} for all orders, of which ${formatBytes(parquetBytes)} is Parquet`,
     ],
   ])
   return [deliveries, figures, table([SAMPLE_COLUMNS, ...scan.sample])].map(indent).join('\n\n')
+}
+
+function migrationFigures({ pauseMs, kafkaBytes }: Migration): string[][] {
+  const inKafka = kafkaBytes === undefined ? 'unknown' : formatBytes(kafkaBytes)
+  return [
+    ['Pause', `${Math.round(pauseMs)} ms, the slowest send during the migration`],
+    ['Bytes in Kafka', `${inKafka} for the orders before the cutover, sent uncompressed`],
+  ]
 }
 
 export function describeQuery({ worker }: Stage, tableName: string): string {
@@ -67,11 +77,11 @@ export function describeQuery({ worker }: Stage, tableName: string): string {
   ].join('\n')
 }
 
-export function describeStage({ worker, registry, kafkaAddress }: Stage): string {
+export function describeStage({ worker, registry, kafka }: Stage): string {
   return indent(
     table([
       ['Gateway, for Kafka clients', worker.bootstrapServers],
-      ['Kafka behind it', kafkaAddress],
+      ['Kafka behind it', kafka?.address ?? 'none'],
       ['Schema Registry stand-in', registry.url],
       ['Data', worker.dataDir],
       ['Status', `npx icebridge status --url ${worker.url}`],

@@ -1,4 +1,4 @@
-// Sets up what the demo runs on: Kafka, a registry, a worker and two topics.
+// Sets up what the demo runs on: a registry, a worker, topics, and Kafka if there is one.
 import { randomBytes } from 'node:crypto'
 import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
@@ -23,15 +23,21 @@ export interface Broker {
   readonly port: number
 }
 
-export interface Stage {
-  readonly kafkaAddress: string
+/** The cluster behind the worker. */
+export interface Classic {
+  readonly address: string
   readonly brokers: readonly Broker[]
+  /** The topic that stays on it. */
+  readonly clicks: string
+}
+
+export interface Stage {
+  /** Absent when the worker is standalone. */
+  readonly kafka: Classic | undefined
   readonly registry: LocalRegistry
   readonly worker: LocalWorker
-  /** The topic that migrates. */
+  /** The topic that becomes a table. */
   readonly orders: string
-  /** The topic that stays on Kafka. */
-  readonly clicks: string
   readonly group: string
 }
 
@@ -43,31 +49,49 @@ export interface Run {
 }
 
 export async function setStage(run: Run, ownKafka: string | undefined): Promise<Stage> {
-  const kafkaAddress = ownKafka ?? (await startKafka(run))
-  const brokers = await findBrokers(kafkaAddress)
+  const address = ownKafka ?? (await startKafka(run))
+  const brokers = await findBrokers(address)
   const prefix = ownKafka === undefined ? '' : `icebridge-demo-${randomBytes(3).toString('hex')}-`
-  const names = { orders: `${prefix}orders`, clicks: `${prefix}clicks`, group: `${prefix}shop` }
+  const [orders, clicks] = [`${prefix}orders`, `${prefix}clicks`]
 
-  await withAdmin(kafkaClient(kafkaAddress), async (admin) => {
-    for (const topic of [names.orders, names.clicks]) {
+  await withAdmin(kafkaClient(address), async (admin) => {
+    for (const topic of [orders, clicks]) {
       run.signal.throwIfAborted()
       await createTopicAndWait(admin, topic, { partitions: PARTITIONS })
       if (ownKafka !== undefined) run.defer(() => deleteTopic(ownKafka, topic))
     }
   })
 
+  const servers = await startServers(run, {
+    'bootstrap.servers': address,
+    // A cluster's broker ids may be anything, so the system picks their ports.
+    'gateway.broker.ports': brokers.map(({ nodeId }) => `${nodeId}:0`).join(),
+  })
+  return { kafka: { address, brokers, clicks }, ...servers, orders, group: `${prefix}shop` }
+}
+
+export async function setStandaloneStage(run: Run): Promise<Stage> {
+  const servers = await startServers(run, {})
+  await withAdmin(kafkaClient(servers.worker.bootstrapServers), (admin) =>
+    createTopicAndWait(admin, 'orders', { partitions: PARTITIONS }),
+  )
+  return { kafka: undefined, ...servers, orders: 'orders', group: 'shop' }
+}
+
+async function startServers(
+  run: Run,
+  settings: WorkerSettings,
+): Promise<Pick<Stage, 'registry' | 'worker'>> {
   const registry = await LocalRegistry.start()
   run.defer(() => registry.stop())
   const worker = await startWorker(run, {
-    'bootstrap.servers': kafkaAddress,
+    ...settings,
     'schema.registry.url': registry.url,
-    // A cluster's broker ids may be anything, so the system picks their ports.
-    'gateway.broker.ports': brokers.map(({ nodeId }) => `${nodeId}:0`).join(),
     // The defaults suit a service, not someone who is watching.
     'compactor.interval.ms': 2000,
     'storage.delete.grace.ms': 2000,
   })
-  return { kafkaAddress, brokers, registry, worker, ...names }
+  return { registry, worker }
 }
 
 async function startKafka(run: Run): Promise<string> {

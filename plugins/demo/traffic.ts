@@ -78,13 +78,15 @@ export class Writer {
   }
 }
 
-/** Starts a consumer group. The function returned tells what it has received of a topic. */
+/** What a consumer group has received of a topic so far. */
+export type Received = (topic: string) => readonly Delivery[]
+
 export async function startReader(
   run: Run,
   kafka: Kafka,
   groupId: string,
   topics: string[],
-): Promise<(topic: string) => readonly Delivery[]> {
+): Promise<Received> {
   const received = new Map(topics.map((topic): [string, Delivery[]] => [topic, []]))
   const consumer = kafka.consumer({ groupId, maxWaitTimeInMs: 200 })
   run.defer(async () => {

@@ -41,15 +41,6 @@ describe('icebridge demo', () => {
     },
   )
 
-  test('says what to install when there is no JDK or Maven', async () => {
-    const empty = await scratchFolder()
-    const env = { PATH: empty, JAVA_HOME: undefined, XDG_CACHE_HOME: empty }
-    const { status, stderr } = await icebridge(['demo'], { env })
-    expect(status).toBe(1)
-    expect(stderr).toContain('needs a JDK (Java 17 or later) and Maven')
-    expect(stderr).toContain('apt-get install default-jdk-headless maven')
-  })
-
   test('names a Kafka that it cannot reach', async () => {
     const address = `${LOOPBACK}:${(await reservePorts()).first}`
     const { status, stderr } = await icebridge(['demo', '--bootstrap-server', address])
