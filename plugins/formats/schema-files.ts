@@ -1,9 +1,9 @@
 // Reads a schema file that a topic names. Any Kafka admin can name one, so it must be in one folder.
 import { readFile, realpath, stat } from 'node:fs/promises'
 import { dirname, extname, join, resolve, sep } from 'node:path'
-import protobuf from 'protobufjs'
 import { IcebridgeError, messageOf } from '../../schemas/errors.ts'
 import type { WriterSchema } from '../../schemas/values/format.ts'
+import { protobufjs } from '../../schemas/values/protobuf/library.ts'
 import { MAX_SCHEMA_BYTES } from './registry-client.ts'
 import { MAX_REFERENCES } from './resolve.ts'
 
@@ -76,7 +76,7 @@ class SchemaFolder {
 
 function importsIn(name: string, text: string): string[] {
   try {
-    const { imports = [], weakImports = [] } = protobuf.parse(text, { keepCase: true })
+    const { imports = [], weakImports = [] } = protobufjs().parse(text, { keepCase: true })
     return [...imports, ...weakImports]
   } catch (error) {
     throw refusal(name, `is not Protobuf: ${messageOf(error)}`)

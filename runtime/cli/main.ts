@@ -3,7 +3,9 @@
 import { pathToFileURL } from 'node:url'
 import { Command, CommanderError } from 'commander'
 import { isKind, messageOf } from '../../schemas/errors.ts'
+import { importOwn } from '../built.ts'
 import { BUILT_IN_FOLDER, modulesIn } from '../host/discovery.ts'
+import type * as Serving from '../host/serve.ts'
 import { redact } from '../secrets.ts'
 import type { SettingTexts } from '../settings.ts'
 import { VERSION } from '../version.ts'
@@ -23,7 +25,7 @@ function report(error: unknown): void {
 }
 
 async function start(options: { config?: string; set?: SettingTexts }): Promise<void> {
-  const { serve } = await import('../host/serve.ts')
+  const { serve } = await importOwn<typeof Serving>(new URL('../host/serve.ts', import.meta.url))
   const sources = { file: options.config, env: process.env, overrides: options.set ?? {} }
   await serve(sources).catch(report)
   // A socket or timer that some plugin left open must not keep a stopped worker alive.
@@ -42,7 +44,9 @@ async function main(): Promise<void> {
     .option('--set <key=value>', 'a worker setting; may be repeated', collectSetting)
     .action(start)
 
-  for (const path of modulesIn(BUILT_IN_FOLDER, 'commands')) {
+  // A worker starts sooner without the other commands.
+  const paths = process.argv[2] === 'start' ? [] : modulesIn(BUILT_IN_FOLDER, 'commands')
+  for (const path of paths) {
     const commands: { default(program: Command): void } = await import(pathToFileURL(path).href)
     commands.default(program)
   }

@@ -4,7 +4,7 @@ import { createRequire, register } from 'node:module'
 import { join } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { IcebridgeError } from '../../schemas/errors.ts'
-import { builtUrl, CODE_ROOT, MODULE_EXTENSION } from '../built.ts'
+import { builtUrl, CODE_ROOT, importOwn, MODULE_EXTENSION } from '../built.ts'
 import { hostedConnector, isDefinition } from '../hosted/connector.ts'
 import { moduleOwner, runOwned, toError } from '../hosted/strays.ts'
 import { unlessAborted } from '../waiting.ts'
@@ -40,20 +40,20 @@ function partsOf(exported: unknown): Part[] {
   })
 }
 
-function importModule(path: string): Promise<Exports> {
-  return import(pathToFileURL(path).href)
+function importBuiltIn(path: string): Promise<Exports> {
+  return importOwn(pathToFileURL(path))
 }
 
 async function importUsersModule(path: string): Promise<Exports> {
   const timeout = new AbortController()
   const timer = setTimeout(() => timeout.abort(), LOAD_TIMEOUT_MS)
-  const importing = runOwned(moduleOwner(path), () => importModule(path))
+  const importing = runOwned(moduleOwner(path), () => import(pathToFileURL(path).href))
   return unlessAborted(importing, timeout.signal, 'its top-level code').finally(() =>
     clearTimeout(timer),
   )
 }
 
-async function loadPlugin(path: string, load: typeof importModule): Promise<Plugin> {
+async function loadPlugin(path: string, load: typeof importBuiltIn): Promise<Plugin> {
   try {
     const exported = await load(path)
     return { parts: partsOf(exported.default), topicSettings: exported.topicSettings ?? {} }
@@ -75,7 +75,7 @@ function hasOwnCopy(path: string): boolean {
 export async function discoverPlugins(pluginPath: readonly string[]): Promise<Plugin[]> {
   const users = [...new Set(pluginPath.flatMap(modulesOf))]
   const builtIn = await Promise.all(
-    modulesIn(BUILT_IN_FOLDER, 'plugin').map((path) => loadPlugin(path, importModule)),
+    modulesIn(BUILT_IN_FOLDER, 'plugin').map((path) => loadPlugin(path, importBuiltIn)),
   )
   // A hook costs a thread, and slows every import after it.
   if (!users.every(hasOwnCopy)) {

@@ -8,7 +8,7 @@ import type { Pass } from './pass.ts'
 import type { VerifyServices } from './reading.ts'
 import type { Verification } from './report.ts'
 import type { VerificationStore } from './store.ts'
-import { verify, type Watch } from './verification.ts'
+import type { Watch } from './verification.ts'
 
 /** Each holds up to 50 MB of checksums, and a few row groups. */
 const MAX_RUNNING = 4
@@ -59,7 +59,9 @@ export class Runner {
       progress = [pass, recordsDue]
     }
     const finished = new Bell()
-    void verify(this.#services, topic, watch, live)
+    // Loaded only now, since it brings in Arrow, which would slow every start.
+    void import('./verification.ts')
+      .then(({ verify }) => verify(this.#services, topic, watch, live))
       .then((report) => ({ state: 'done', report }) as const)
       .catch((error: unknown) => ({ state: 'failed', error: messageOf(error) }) as const)
       .then((outcome) => {

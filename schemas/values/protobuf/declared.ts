@@ -1,6 +1,6 @@
 // What one Protobuf file declares, read from its text or from a base64 FileDescriptorProto.
-import protobuf from 'protobufjs'
-import descriptor from 'protobufjs/ext/descriptor/index.js'
+import type protobuf from 'protobufjs'
+import { descriptors, protobufjs } from './library.ts'
 
 export interface DeclaredField {
   readonly name: string
@@ -43,9 +43,9 @@ export function readFile(text: string): DeclaredFile {
 /** The library only parses: resolving there would compile code from the schema's names. */
 function fromText(text: string): DeclaredFile {
   const options = { keepCase: true, alternateCommentMode: true }
-  const { root, package: name = '' } = protobuf.parse(
+  const { root, package: name = '' } = protobufjs().parse(
     withoutBlockOptions(text),
-    new protobuf.Root(),
+    new (protobufjs().Root)(),
     options,
   )
   return { name, syntax: syntaxOf(text), ...textScope(name ? root.define(name) : root) }
@@ -76,7 +76,7 @@ function withoutBlockOptions(text: string): string {
 }
 
 function syntaxOf(text: string): string {
-  const tokens = protobuf.tokenize(text, false)
+  const tokens = protobufjs().tokenize(text, false)
   const [keyword, , , value] = Array.from({ length: 4 }, () => tokens.next())
   if (keyword === 'edition') return 'editions'
   return keyword === 'syntax' && value ? value : 'proto2'
@@ -85,7 +85,7 @@ function syntaxOf(text: string): string {
 function textScope({ nestedArray }: protobuf.NamespaceBase): Omit<DeclaredScope, 'name'> {
   return {
     messages: nestedArray
-      .filter((item) => item instanceof protobuf.Type)
+      .filter((item) => item instanceof protobufjs().Type)
       .map((type) => ({
         name: type.name,
         fields: type.fieldsArray.map((field) => textField(field, type)),
@@ -93,7 +93,7 @@ function textScope({ nestedArray }: protobuf.NamespaceBase): Omit<DeclaredScope,
         ...textScope(type),
       })),
     enums: nestedArray
-      .filter((item) => item instanceof protobuf.Enum)
+      .filter((item) => item instanceof protobufjs().Enum)
       .map(({ name, values }) => ({ name, values: Object.entries(values) })),
   }
 }
@@ -109,7 +109,7 @@ function textField(field: protobuf.Field, owner: protobuf.Type): DeclaredField {
     isGroup,
     packed: field.options?.packed,
     oneof: field.partOf?.name,
-    keyType: field instanceof protobuf.MapField ? field.keyType : undefined,
+    keyType: field instanceof protobufjs().MapField ? field.keyType : undefined,
     doc: field.comment ?? undefined,
   }
 }
@@ -136,7 +136,7 @@ interface ScopeProto {
 }
 
 function fromDescriptor(bytes: Buffer): DeclaredFile {
-  const type = descriptor.FileDescriptorProto
+  const type = descriptors().FileDescriptorProto
   const file: ScopeProto = type.toObject(type.decode(bytes), { enums: String })
   return { name: file.package ?? '', syntax: file.syntax || 'proto2', ...descriptorScope(file) }
 }
