@@ -21,7 +21,8 @@ COPY --from=build /opt/icebridge/dist /opt/icebridge/dist
 RUN ln -s /opt/icebridge/dist/runtime/cli/main.js /usr/local/bin/icebridge \
  && install -d -o 1000 -g 1000 /var/lib/icebridge
 
-# With these addresses, a worker refuses to start until it has an HTTP login.
+# With these addresses, a worker refuses to start until it has an HTTP login, and either Kafka
+# or users of its own.
 ENV NODE_ENV=production \
     ICEBRIDGE_GATEWAY_HOST=0.0.0.0 \
     ICEBRIDGE_REST_HOST=0.0.0.0

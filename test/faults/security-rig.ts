@@ -62,6 +62,7 @@ export interface Acl {
   readonly isGroup?: boolean
   readonly isTransactionalId?: boolean
   readonly isDenial?: boolean
+  readonly host?: string
 }
 
 export class SecuredKafka {
@@ -140,20 +141,21 @@ export async function logIn(wire: Wire, mechanism: Mechanism, handshakeVersion =
   })
 }
 
-function bindingOf({ user, operation, on, isGroup, isTransactionalId, isDenial }: Acl) {
+export function bindingOf(acl: Acl) {
+  const { user, operation, on, isGroup, isTransactionalId, isDenial, host = '*' } = acl
   const kind = isGroup ? GROUP : TOPIC
   return {
     resourceType: isTransactionalId ? TRANSACTIONAL_ID : kind,
     resourceName: on,
     resourcePatternType: /[._]$/.test(on) ? PREFIXED : LITERAL,
     principal: `User:${user}`,
-    host: '*',
+    host,
     operation: OPERATIONS[operation],
     permissionType: isDenial ? DENY : ALLOW,
   }
 }
 
-function filterOf(acl: Acl) {
+export function filterOf(acl: Acl) {
   const binding = bindingOf(acl)
   return {
     resourceTypeFilter: binding.resourceType,
