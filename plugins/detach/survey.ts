@@ -1,5 +1,6 @@
 // Asks Kafka and the workers for everything that blocks a detach.
 import { pause } from '../../runtime/waiting.ts'
+import { isKind } from '../../schemas/errors.ts'
 import { groupBy } from '../../schemas/group-by.ts'
 import {
   bypassingGroup,
@@ -25,9 +26,8 @@ export async function survey(needs: Needs, signal: AbortSignal): Promise<Report>
   const found = await Promise.all([
     standingBlockers(needs),
     unlessDenied(bypassBlockers(needs, signal)),
-    // Trials, which find a right that is lacking before anything is held.
-    unlessDenied(fromEveryBroker(needs, (kafka, id) => offsetsAt(kafka, id, false)).then(() => [])),
-    unlessDenied(fromEveryBroker(needs, nextProducerIdAt).then(() => [])),
+    tryOut(fromEveryBroker(needs, (kafka, brokerId) => offsetsAt(kafka, brokerId, false))),
+    tryOut(fromEveryBroker(needs, nextProducerIdAt)),
   ])
   const blockers = [...new Map(found.flat().map((one) => [one.message, one])).values()]
   return { blockers, not_imported: await leftoversOf(needs.classic) }
@@ -44,6 +44,16 @@ function unlessDenied(looking: Promise<Finding[]>): Promise<Finding[]> {
     if (error instanceof Denial) return [lackedRight(error.right)]
     throw error
   })
+}
+
+/** Finds a lacking right before anything is held. The import itself waits for a busy coordinator. */
+async function tryOut(reading: Promise<unknown>): Promise<Finding[]> {
+  try {
+    return await unlessDenied(reading.then(() => []))
+  } catch (error) {
+    if (isKind(error, 'unavailable')) return []
+    throw error
+  }
 }
 
 async function topicsInTheWay({ classic, topics }: Needs): Promise<Finding[]> {
