@@ -36,6 +36,8 @@ export interface Gateway {
   readonly observer: Observer
   readonly creations: Creations
   readonly directory: Directory
+  /** As `Upstream.keepsLogs`. */
+  readonly keepsLogs: boolean
 }
 
 export interface Call<Request, Response> {
@@ -88,5 +90,15 @@ export function handler<Request, Response>(
       const response = await answer({ gateway, session, header, body, forward, guard, settle })
       return response === undefined ? undefined : encodeResponse(api, header, response)
     },
+  }
+}
+
+/** For an API that keeps a shell and its log in step. A cluster with no shells answers it alone. */
+export const shellHandler: typeof handler = (api, versions, answer) => {
+  const own = handler(api, versions, answer)
+  return {
+    ...own,
+    handle: (frame, session, gateway) =>
+      gateway.keepsLogs ? session.relay(frame) : own.handle(frame, session, gateway),
   }
 }

@@ -91,6 +91,7 @@ export default provider({
       observer,
       creations,
       directory: advertising.directory,
+      keepsLogs: upstream.keepsLogs,
     }
     const clients = new Clients(gateway, upstream)
     context.defer(() => clients.stop())

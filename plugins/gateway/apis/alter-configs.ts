@@ -17,7 +17,7 @@ import {
   kafkasOwn,
   wantsDiskless,
 } from '../../topics/service.ts'
-import { type Call, handler } from '../handler.ts'
+import { type Call, shellHandler } from '../handler.ts'
 import { withFence } from '../shells.ts'
 import { RESERVED } from '../stand-ins.ts'
 import { assertSteady } from './failure.ts'
@@ -32,11 +32,11 @@ type AlterCall = Call<{ resources: Resource[]; validateOnly: boolean }, AlterCon
 /** The older API replaces all of Kafka's settings. Ours stay unless they are named. */
 type Mode = 'replace' | 'edit'
 
-export const alterConfigs = handler(AlterConfigs, { min: 0, max: 2 }, (call) =>
+export const alterConfigs = shellHandler(AlterConfigs, { min: 0, max: 2 }, (call) =>
   alter(call as AlterCall, 'replace'),
 )
 
-export const incrementalAlterConfigs = handler(
+export const incrementalAlterConfigs = shellHandler(
   IncrementalAlterConfigs,
   { min: 0, max: 1 },
   (call) => alter(call as AlterCall, 'edit'),

@@ -20,7 +20,7 @@ import {
   wantsDiskless,
 } from '../../topics/service.ts'
 import type { Intent } from '../creations.ts'
-import { type Call, type Gateway, handler } from '../handler.ts'
+import { type Call, type Gateway, shellHandler } from '../handler.ts'
 import { withFence } from '../shells.ts'
 import { RESERVED } from '../stand-ins.ts'
 import { forget } from './topic-changes.ts'
@@ -32,7 +32,7 @@ type Result = CreateTopicsResponseCreatableTopicResult
 const COMPLETE_TIMEOUT_MS = 20_000
 const COMPLETE_POLL_MS = 25
 
-export const createTopics = handler(CreateTopics, { min: 2, max: 7 }, async (call) => {
+export const createTopics = shellHandler(CreateTopics, { min: 2, max: 7 }, async (call) => {
   const { body, gateway } = call
   await gateway.router.locate(body.topics, 'writes')
   const classic: Wanted[] = []

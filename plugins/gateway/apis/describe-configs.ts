@@ -3,7 +3,7 @@ import { DescribeConfigs } from '../../../schemas/kafka/codec.ts'
 import { ConfigResource, ConfigSource } from '../../../schemas/kafka/configs.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
 import { type ConfigEntry, ownEntries, REPLAY_SETTINGS, type Topic } from '../../topics/service.ts'
-import { handler } from '../handler.ts'
+import { shellHandler } from '../handler.ts'
 import { FENCE_KEY, hasFence } from '../shells.ts'
 
 /** Kafka's entry without the fence or a rollback's value. It must have been asked for synonyms. */
@@ -33,7 +33,7 @@ export function unfenced(
   }
 }
 
-export const describeConfigs = handler(DescribeConfigs, { min: 1, max: 4 }, async (call) => {
+export const describeConfigs = shellHandler(DescribeConfigs, { min: 1, max: 4 }, async (call) => {
   const { body } = call
   const { topics } = call.gateway
   const asked = body.resources.filter(({ resourceType }) => resourceType === ConfigResource.TOPIC)

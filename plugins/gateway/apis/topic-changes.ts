@@ -3,7 +3,7 @@ import { CreatePartitions, DeleteTopics } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
 import { type Failure, failureOf } from '../../../schemas/kafka/failure.ts'
 import type { Topic } from '../../topics/service.ts'
-import { type Gateway, handler } from '../handler.ts'
+import { type Gateway, shellHandler } from '../handler.ts'
 import { RESERVED } from '../stand-ins.ts'
 import { assertSteady } from './failure.ts'
 
@@ -30,7 +30,7 @@ export function forget(gateway: Gateway, topic: Topic): Promise<void> {
   return follow(gateway, topic, gateway.topics.delete(topic.id))
 }
 
-export const createPartitions = handler(CreatePartitions, { min: 0, max: 3 }, async (call) => {
+export const createPartitions = shellHandler(CreatePartitions, { min: 0, max: 3 }, async (call) => {
   const { body, gateway } = call
   await gateway.router.locate(body.topics, 'writes')
   const refusals = new Map<string, Failure>()
@@ -67,7 +67,7 @@ export const createPartitions = handler(CreatePartitions, { min: 0, max: 3 }, as
   return { ...response, results: [...response.results, ...results] }
 })
 
-export const deleteTopics = handler(DeleteTopics, { min: 1, max: 6 }, async (call) => {
+export const deleteTopics = shellHandler(DeleteTopics, { min: 1, max: 6 }, async (call) => {
   const { body, gateway } = call
   const refs = [
     ...body.topicNames.map((name) => ({ name })),
