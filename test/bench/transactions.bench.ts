@@ -8,6 +8,7 @@ import { startCluster, type WorkerCluster } from '../support/cluster.ts'
 import { eventually } from '../support/eventually.ts'
 import { type Cluster, createTopic, kafkaClient } from '../support/kafka.ts'
 import { lacks } from '../support/needs.ts'
+import { percentile } from './percentile.ts'
 import type { BenchRow } from './run.ts'
 
 const COMMITS = Number(process.env.BENCH_COMMITS ?? 100)
@@ -15,10 +16,6 @@ const FLUSH_MS = Number(process.env.BENCH_FLUSH_MS ?? 250)
 const WARM_UP_COMMITS = 10
 const PARTITIONS = 3
 const TOPIC = 'payments'
-
-function percentile(values: readonly number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? Number.NaN
-}
 
 /** When each label arrived. KafkaJS reads committed records unless told otherwise. */
 async function watchArrivals(cluster: Cluster): Promise<Map<string, number>> {
