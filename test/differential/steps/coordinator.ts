@@ -2,6 +2,7 @@
 import {
   AddPartitionsToTxn,
   DescribeTransactions,
+  type DescribeTransactionsResponseTransactionState,
   EndTxn,
   FindCoordinator,
   InitProducerId,
@@ -19,8 +20,8 @@ const TIMEOUT_MS = 900_000
 const TRANSACTION_COORDINATOR = 1
 
 /** Waits until the producer's markers are in both logs. */
-export function* settle({ alias }: Producer): Script {
-  yield {
+export function* settle({ alias }: Producer): Script<DescribeTransactionsResponseTransactionState> {
+  const settled = yield* ask({
     name: 'DescribeTransactions',
     args: { alias },
     play: (client) =>
@@ -31,8 +32,9 @@ export function* settle({ alias }: Producer): Script {
         for (const { partitions } of state.topics) partitions.sort()
         return !state.transactionState.startsWith('Prepare') && state
       }, PATIENCE),
-  }
+  })
   for (const partition of PARTITIONS) yield* boundsOf(partition)
+  return settled
 }
 
 /** Starts the producer, or a successor that fences it and aborts its transaction. */
