@@ -11,7 +11,7 @@ import { joiner, sender } from './identify.ts'
 import { reconcile } from './reconcile.ts'
 import { isRefusal } from './refusal.ts'
 import { AWAY, type ConsumerGroup, JOINING, type Member, memberOf, withMember } from './state.ts'
-import { assignorOf, retarget, type TopicFinder, withoutMembers } from './target.ts'
+import { retarget, type TopicFinder, withoutMembers } from './target.ts'
 
 export interface Beat {
   /** Valid, and with a member id. */
@@ -56,8 +56,10 @@ function updated(member: Member, beat: Beat, nowMs: number): Member {
   return isDeepStrictEqual(next, member) ? member : next
 }
 
-function subscriptionOf({ names, pattern, matches }: Member): unknown {
-  return [names, pattern, matches]
+function hasNewWishes(before: Member, after: Member): boolean {
+  const subscriptionOf = ({ names, pattern, matches }: Member) => [names, pattern, matches]
+  if (before.epoch !== JOINING && before.assignor !== after.assignor) return true
+  return !isDeepStrictEqual(subscriptionOf(before), subscriptionOf(after))
 }
 
 /** A client sends every field when it joins, and when it may have missed an answer. */
@@ -83,13 +85,8 @@ export function heartbeat(group: ConsumerGroup, beat: Beat, rules: Rules, nowMs:
   if (request.memberEpoch < JOINING) return leave(group, before, request)
 
   const wishing = updated(before, beat, nowMs)
-  const informed = withMember(group, before, wishing)
-  const hasNewWishes =
-    informed !== group &&
-    (group.epoch === 0 ||
-      !isDeepStrictEqual(subscriptionOf(wishing), subscriptionOf(before)) ||
-      assignorOf(informed.members) !== assignorOf(group.members))
-  const targeted = retarget(informed, hasNewWishes, rules.findTopic)
+  const isWished = group.epoch === 0 || hasNewWishes(before, wishing)
+  const targeted = retarget(withMember(group, before, wishing), isWished, rules.findTopic)
 
   const member = memberOf(targeted, wishing.id) ?? wishing
   const owned = request.topicPartitions ? fromList(request.topicPartitions) : undefined

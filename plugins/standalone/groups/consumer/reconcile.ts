@@ -31,9 +31,8 @@ export function reconcile(
 
   const revoking = without(member.assigned, member.target)
   if (mayStillOwn(revoking, owned)) {
-    const step = isEmpty(member.revoking) ? 0 : 1
     return {
-      ...atEpoch(member, Math.min(member.epoch + step, group.assignmentEpoch)),
+      ...member,
       assigned: common(member.assigned, member.target),
       revoking,
       revokingSinceMs: nowMs,
