@@ -69,7 +69,7 @@ function describe(groupId: string, group: Group | undefined, apiVersion: number)
       clientId: member.clientId,
       clientHost: member.clientHost,
       memberMetadata: Buffer.from(ifStable(metadataOf(member, protocolName)), 'base64'),
-      memberAssignment: Buffer.from(ifStable(member.assignment), 'base64'),
+      memberAssignment: Buffer.from(member.assignment, 'base64'),
     })),
   }
 }

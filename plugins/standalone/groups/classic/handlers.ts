@@ -1,25 +1,16 @@
 // Answers JoinGroup, SyncGroup, Heartbeat and LeaveGroup by applying the pure steps to the store.
-import { randomUUID } from 'node:crypto'
 import type { Logger } from 'pino'
-import { pause } from '../../../../runtime/waiting.ts'
 import type { Api, Draft, RequestOf, ResponseOf } from '../../../../schemas/kafka/api.ts'
 import { Heartbeat, JoinGroup, LeaveGroup, SyncGroup } from '../../../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../../../schemas/kafka/error-codes.ts'
 import { type Call, type Handler, handler } from '../../broker/handler.ts'
-import { checkNamedAccess, guarded, isStorable } from '../guards.ts'
+import { checkNamedAccess, guarded } from '../guards.ts'
 import type { GroupConfig } from '../settings.ts'
 import type { GroupStore } from '../store.ts'
-import { type Join, type JoinAnswer, type Joined, join, joinAnswer, refuseJoin } from './join.ts'
+import { refuseJoin } from './join.ts'
+import { onJoin, withProtocolName } from './join-handler.ts'
 import { classicGroup, classicOf } from './kind.ts'
 import { assign, heartbeat, leave, type SyncAnswer, syncAnswer } from './membership.ts'
-import { memberOf } from './state.ts'
-
-/** Of all the protocols that one member offers. */
-const MAX_METADATA_BYTES = 2 ** 20
-const MAX_PROTOCOLS = 64
-const MAX_ID_PREFIX_LENGTH = 150
-/** A timer may fire just before the database's clock agrees. */
-const TIMER_SLACK_MS = 3
 
 type CallOf<A> = Call<RequestOf<A>>
 
@@ -27,10 +18,11 @@ export function classicHandlers(store: GroupStore, config: GroupConfig, log: Log
   function forMembers<Request extends { groupId: string }, Response>(
     api: Api<Request, Response>,
     max: number,
-    refuse: (errorCode: number) => NoInfer<Draft<Response>>,
+    refusal: (errorCode: number, call: Call<Request>) => NoInfer<Draft<Response>>,
     answer: (call: Call<Request>) => Promise<NoInfer<Draft<Response>>>,
   ): Handler {
     return handler(api, { min: 0, max }, async (call) => {
+      const refuse = (errorCode: number): Draft<Response> => refusal(errorCode, call)
       const errorCode = checkNamedAccess(call, 'read', call.body.groupId)
       return errorCode ? refuse(errorCode) : guarded(log, refuse, () => answer(call))
     })
@@ -40,7 +32,8 @@ export function classicHandlers(store: GroupStore, config: GroupConfig, log: Log
     forMembers(
       JoinGroup,
       9,
-      (errorCode) => withProtocolName(refuseJoin(errorCode, ''), 0),
+      (errorCode, { body, header }) =>
+        withProtocolName(refuseJoin(errorCode, body.memberId), header.apiVersion),
       async (call) =>
         withProtocolName(await onJoin(store, config, log, call), call.header.apiVersion),
     ),
@@ -48,86 +41,6 @@ export function classicHandlers(store: GroupStore, config: GroupConfig, log: Log
     forMembers(Heartbeat, 4, refuse, (call) => onHeartbeat(store, call)),
     forMembers(LeaveGroup, 5, refuse, (call) => onLeave(store, call)),
   ]
-}
-
-/** The name can be null only from version 7. */
-function withProtocolName(answer: JoinAnswer, apiVersion: number): JoinAnswer {
-  return apiVersion >= 7 ? answer : { ...answer, protocolName: answer.protocolName ?? '' }
-}
-
-function joinOf({ body, header, client }: CallOf<typeof JoinGroup>): Join {
-  const { memberId, protocolType, sessionTimeoutMs, groupInstanceId: instanceId } = body
-  const clientId = header.clientId ?? ''
-  const prefix = [...(instanceId ?? clientId)].slice(0, MAX_ID_PREFIX_LENGTH).join('')
-  const profile = {
-    instanceId,
-    clientId,
-    clientHost: `/${client.host}`,
-    sessionTimeoutMs,
-    rebalanceTimeoutMs: body.rebalanceTimeoutMs < 0 ? sessionTimeoutMs : body.rebalanceTimeoutMs,
-    protocols: body.protocols.map(({ name, metadata }) => ({
-      name,
-      metadata: metadata.toString('base64'),
-    })),
-  }
-  const named = `${prefix}-${randomUUID()}`
-  const freshId = isStorable(named) ? named : randomUUID()
-  return { apiVersion: header.apiVersion, memberId, freshId, protocolType, profile }
-}
-
-function checkJoin(body: RequestOf<typeof JoinGroup>, config: GroupConfig, log: Logger): number {
-  const { sessionTimeoutMs, protocols, groupId } = body
-  if (
-    sessionTimeoutMs < config['group.min.session.timeout.ms'] ||
-    sessionTimeoutMs > config['group.max.session.timeout.ms']
-  ) {
-    return ErrorCode.INVALID_SESSION_TIMEOUT
-  }
-  const sizeBytes = protocols.reduce((sum, { metadata }) => sum + metadata.length, 0)
-  if (sizeBytes <= MAX_METADATA_BYTES && protocols.length <= MAX_PROTOCOLS) return ErrorCode.NONE
-  const limit = `${MAX_PROTOCOLS} protocols or ${MAX_METADATA_BYTES} bytes of subscriptions`
-  log.warn(`A member of the group ${groupId} was refused for offering over ${limit}.`)
-  return ErrorCode.INVALID_REQUEST
-}
-
-async function onJoin(
-  store: GroupStore,
-  config: GroupConfig,
-  log: Logger,
-  call: CallOf<typeof JoinGroup>,
-): Promise<JoinAnswer> {
-  const { groupId, memberId, groupInstanceId: instanceId } = call.body
-  const errorCode = checkJoin(call.body, config, log)
-  if (errorCode) return refuseJoin(errorCode, memberId)
-
-  const request = joinOf(call)
-  const initialDelayMs = config['group.initial.rebalance.delay.ms']
-  const rules = { maxMembers: config['group.max.size'], initialDelayMs }
-  const joined = await store.change<Joined>(groupId, (group, { nowMs }) => {
-    const state = classicOf(group)
-    if (
-      group &&
-      group.type !== 'classic' &&
-      !store.rows.kindOf(group).summary(group.state).isEmpty
-    ) {
-      return {
-        answer: { state, answer: refuseJoin(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, memberId) },
-      }
-    }
-    const answer = join(state, request, rules, nowMs)
-    return { group: answer.state === state ? group : classicGroup(answer.state), answer }
-  })
-  const who = { memberId: memberId || request.freshId, instanceId }
-  if (memberOf(joined.state, who.memberId)) store.heard(groupId, who.memberId)
-  if (joined.answer) return joined.answer
-
-  const { signal } = call.client
-  if (joined.state.gatherUntilMs !== null) {
-    // The sweep would end the delay too, but up to a second late.
-    await pause(initialDelayMs + TIMER_SLACK_MS, signal)
-    await store.expire(groupId)
-  }
-  return store.waitFor(groupId, signal, (group) => joinAnswer(classicOf(group), who))
 }
 
 async function onSync(store: GroupStore, call: CallOf<typeof SyncGroup>): Promise<SyncAnswer> {

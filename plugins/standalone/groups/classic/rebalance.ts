@@ -5,7 +5,14 @@ import { type Classic, electProtocol, type Invitation, type Member } from './sta
 /** Asks every member to join again, and goes on to the next generation if all have. */
 export function rebalance(state: Classic, nowMs: number): Classic {
   if (state.phase === 'PreparingRebalance') return completeIfReady(state, nowMs)
-  return completeIfReady({ ...state, phase: 'PreparingRebalance', phaseSinceMs: nowMs }, nowMs)
+  const isAssigned = state.phase !== 'CompletingRebalance'
+  const members = isAssigned
+    ? state.members
+    : state.members.map((one) => ({ ...one, assignment: '' }))
+  return completeIfReady(
+    { ...state, members, phase: 'PreparingRebalance', phaseSinceMs: nowMs },
+    nowMs,
+  )
 }
 
 /** Removes members and invitations. Only the loss of a member starts a rebalance. */
@@ -42,7 +49,6 @@ function complete(state: Classic, nowMs: number): Classic {
     leaderId: leader?.id ?? null,
     members: members.map((member) => ({
       ...member,
-      assignment: '',
       isWaiting: false,
       sessionSinceMs: member.isWaiting ? nowMs : member.sessionSinceMs,
     })),

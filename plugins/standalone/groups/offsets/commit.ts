@@ -139,7 +139,13 @@ async function answer(
         return ErrorCode.NONE
       })
     })
-    const saved = offsets.length > 0 ? await save(offsets) : ErrorCode.NONE
-    return respond((topicIndex, index) => codes[topicIndex]?.[index] || saved)
+    // As in Kafka, the group's refusal comes before that of the metadata.
+    const reachesGroup =
+      offsets.length > 0 || codes.flat().includes(ErrorCode.OFFSET_METADATA_TOO_LARGE)
+    const saved = reachesGroup ? await save(offsets) : ErrorCode.NONE
+    return respond((topicIndex, index) => {
+      const own = codes[topicIndex]?.[index] ?? ErrorCode.NONE
+      return own === ErrorCode.OFFSET_METADATA_TOO_LARGE ? saved || own : own || saved
+    })
   })
 }
