@@ -135,3 +135,11 @@ export interface Log extends Pick<OffsetMap, 'markerCursors' | 'producers' | 'op
   readExtents(extents: readonly WalExtent[]): Promise<Buffer[]>
 }
 export const Log = service<Log>('log')
+
+/** For a topic's status: how much of it `read_committed` consumers cannot see yet. */
+export function stabilityOf(bounds: readonly Bounds[]): Record<string, unknown> {
+  return {
+    last_stable_offsets: bounds.map(({ lastStable }) => lastStable),
+    unstable_offsets: bounds.reduce((sum, one) => sum + one.highWatermark - one.lastStable, 0n),
+  }
+}

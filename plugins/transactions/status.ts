@@ -1,5 +1,5 @@
 // Adds to a transactional topic's status how much of it `read_committed` consumers cannot see yet.
-import type { Log } from '../diskless/service.ts'
+import { type Log, stabilityOf } from '../diskless/service.ts'
 import type { Topic } from '../topics/service.ts'
 import { markerTopicOf } from './names.ts'
 
@@ -12,8 +12,7 @@ export async function reportTransactions(
     const bounds = await log.bounds(topic.id)
     reports.set(topic.id, {
       marker_topic: markerTopicOf(topic),
-      last_stable_offsets: bounds.map(({ lastStable }) => lastStable),
-      unstable_offsets: bounds.reduce((sum, one) => sum + one.highWatermark - one.lastStable, 0n),
+      ...stabilityOf(bounds),
     })
   }
   return reports

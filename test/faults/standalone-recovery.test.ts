@@ -4,6 +4,7 @@ import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
 import { readTopic } from '../drivers/consumer.ts'
 import { openWire } from '../interop/gateway/wire.ts'
 import { eventually } from '../support/eventually.ts'
+import { statusOf } from '../support/migration.ts'
 import { lacks } from '../support/needs.ts'
 import { icebridge, startWorker } from '../support/worker.ts'
 import { backUp } from './recovery-rig.ts'
@@ -23,6 +24,10 @@ test.skipIf(lacks('python')).each([1, 2])(title, async (version) => {
   await wire.create(TOPIC)
   let producer = await WireProducer.start(wire, 'writer', version === 2)
   await write(producer, 'open in the backup')
+  expect(await statusOf(worker, TOPIC)).toMatchObject({
+    last_stable_offsets: [0],
+    unstable_offsets: 1,
+  })
   await worker.stop()
   const restore = await backUp({ 'data.dir': worker.dataDir })
 

@@ -1,6 +1,7 @@
 // Opens the transaction coordinator, which also gives idempotent producers their ids.
 import { duration, integer, type ValuesOf } from '../../../runtime/settings.ts'
 import { repeat, unlessAborted } from '../../../runtime/waiting.ts'
+import { stabilityOf } from '../../diskless/service.ts'
 import type { Transactions } from '../../gateway/service.ts'
 import type { Handler } from '../broker/handler.ts'
 import type { Needs } from '../broker/needs.ts'
@@ -45,6 +46,13 @@ export async function openCoordinator(
 ): Promise<CoordinatorPart> {
   await needs.database.migrate(TRANSACTION_TABLES, TRANSACTION_MIGRATIONS)
   const coordinator = new Coordinator(needs, groups)
+  needs.topics.report(async (topics) => {
+    const reports = new Map<string, Record<string, unknown>>()
+    for (const { id, marks } of topics) {
+      if (marks?.transactional) reports.set(id, stabilityOf(await needs.log.bounds(id)))
+    }
+    return reports
+  })
   // `recover` is a worker without this role, and must find the logs as the backup has them.
   if (needs.cluster.self.roles.includes('gateway')) {
     await startAfresh(needs, groups)
