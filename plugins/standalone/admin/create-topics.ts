@@ -1,5 +1,6 @@
 // CreateTopics, and the creation of a topic that a client has merely asked about.
 import { randomBytes } from 'node:crypto'
+import { isDeepStrictEqual } from 'node:util'
 import type { SettingTexts } from '../../../runtime/settings.ts'
 import { isKind } from '../../../schemas/errors.ts'
 import {
@@ -109,7 +110,7 @@ async function plan(admin: Admin, wanted: Wanted): Promise<NewTopic | Failure> {
   const live = liveTopics(admin)
   const badName = unusableName(name, live)
   if (badName) return badName
-  const defaults = { ...KAFKA_DEFAULTS, ...(await readTopicDefaults(admin.database.sql)) }
+  const defaults = await defaultsInForce(admin)
   const given = editedSettings({}, defaults, wanted.configs, admin.topics.declared())
   const partitions = partitionsOf(wanted, admin.config['num.partitions'])
   const refused = illegalLayout(wanted) ?? noRoom(partitions, live, admin.config['max.partitions'])
@@ -119,11 +120,20 @@ async function plan(admin: Admin, wanted: Wanted): Promise<NewTopic | Failure> {
   return { ...DISKLESS, id, name, partitions, settings, defaults }
 }
 
-async function store({ topics, offsets }: Admin, topic: NewTopic): Promise<Topic | Failure> {
+async function defaultsInForce({ database }: Admin): Promise<SettingTexts> {
+  return { ...KAFKA_DEFAULTS, ...(await readTopicDefaults(database.sql)) }
+}
+
+async function store(admin: Admin, topic: NewTopic): Promise<Topic | Failure> {
+  const { topics, offsets } = admin
   try {
-    return await topics.create(topic, (transaction) =>
+    const created = await topics.create(topic, (transaction) =>
       offsets.addPartitions(transaction, topic.id, topic.partitions),
     )
+    // Another worker may have changed them before it could see this topic.
+    const defaults = await defaultsInForce(admin)
+    if (isDeepStrictEqual(defaults, topic.defaults)) return created
+    return await topics.configure(topic.id, {}, defaults)
   } catch (error) {
     if (!isKind(error, 'conflict')) throw error
     await topics.refresh()

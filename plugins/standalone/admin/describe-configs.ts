@@ -20,7 +20,7 @@ export type Named = Pick<Asked, 'resourceType' | 'resourceName'>
 
 const TYPES: readonly number[] = Object.values(ConfigResource)
 /** Each answer is some hundred times as large as its question. */
-const MAX_RESOURCES = 20_000
+const MAX_RESOURCES = 10_000
 const TOO_MANY = refusal('INVALID_REQUEST', `Describe up to ${MAX_RESOURCES} resources at a time.`)
 
 /** Why the client cannot have this resource, whether or not it exists. */
