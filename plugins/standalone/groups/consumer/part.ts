@@ -20,7 +20,7 @@ export const CONSUMER_SETTINGS = {
     5000,
     1,
   ),
-  'group.consumer.max.size': integer('The most members of such a group.', 2 ** 31 - 1, { min: 1 }),
+  'group.consumer.max.size': integer('The most members of such a group.', 1000, { min: 1 }),
 }
 
 export function consumerHandlers(
