@@ -30,6 +30,8 @@ type Refusal = Draft<MetadataResponseTopic> & { errorCode: number }
 type Finding = Topic | Refusal
 
 const FIRST_VERSION_WITH_IDS = 12
+/** For one request. The client's next one creates more. */
+const MAX_CREATIONS = 100
 const DENIED = ErrorCode.TOPIC_AUTHORIZATION_FAILED
 
 export function metadata(view: View, autoCreate: AutoCreate): Handler {
@@ -91,10 +93,12 @@ async function findByNames(
   autoCreate: AutoCreate,
 ): Promise<Finding[]> {
   const isCaughtUp = names.every((name) => topics.byName(name)) || (await catchUp(topics))
+  let creationsLeft = call.body.allowAutoTopicCreation ? MAX_CREATIONS : 0
   async function findOne(name: string): Promise<Finding> {
     if (!call.may('describe', topicNamed(name))) return { name, errorCode: DENIED }
     const absence = absenceOf(name, isCaughtUp)
-    if (!topics.byName(name) && isCaughtUp && call.body.allowAutoTopicCreation) {
+    const isAbsent = !topics.byName(name) && absence === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+    if (isAbsent && creationsLeft-- > 0) {
       const errorCode = await autoCreate(call, name)
       if (errorCode !== ErrorCode.NONE) return { name, errorCode }
     }

@@ -19,7 +19,8 @@ export function describeTopicPartitions(view: View): Handler {
     const asked = [...new Set(call.body.topics.map(({ name }) => name))]
     const isLost = cursor !== null && asked.length > 0 && !asked.includes(cursor.topicName)
     if (isLost || (cursor?.partitionIndex ?? 0) < 0) {
-      return { topics: asked.map((name) => ({ name, errorCode: ErrorCode.INVALID_REQUEST })) }
+      const errorCode = ErrorCode.INVALID_REQUEST
+      return { topics: call.body.topics.map(({ name }) => ({ name, errorCode })) }
     }
     const isCaughtUp = await catchUp(view.topics)
     const isVisible = (name: string): boolean => call.may('describe', topicNamed(name))
