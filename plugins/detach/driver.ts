@@ -94,8 +94,7 @@ export class Driver {
     // A transaction that slipped through cannot end while its EndTxn is held.
     const open = await fromEveryBroker(this.#needs, unfinishedAt)
     if (open.length > 0) return this.#move(state, 'holding')
-    await this.#expectMarkers()
-    const blockers = await standingBlockers(this.#needs)
+    const [blockers] = await Promise.all([standingBlockers(this.#needs), this.#expectMarkers()])
     if (blockers.length > 0) throw new IcebridgeError('conflict', `\n${describeFindings(blockers)}`)
     await importKafka(this.#needs, state)
     this.#needs.database.notify(STATE_CHANNEL)

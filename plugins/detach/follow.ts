@@ -22,7 +22,7 @@ export interface Following {
 }
 
 /** Call before anything is relayed, and as a member: no import can then overlook this worker. */
-export async function follow(scope: Scope, needs: Following, prospect: Prospect): Promise<void> {
+export async function follow(scope: Scope, needs: Following, prospect: Prospect): Promise<Valve> {
   const { store, database, cluster, classic, topics } = needs
   const coordinators = new Coordinators()
   const valve = new Valve(
@@ -51,6 +51,7 @@ export async function follow(scope: Scope, needs: Following, prospect: Prospect)
     const statement = `${cluster.generation()} ${revision}`
     if (statement === stated || !valve.complies) return
     await store.acknowledge(cluster.self.id, { revision, prospect })
+    if (stage !== 'attached') scope.log.info({ stage }, 'detach stage')
     stated = statement
   }
 
@@ -59,6 +60,7 @@ export async function follow(scope: Scope, needs: Following, prospect: Prospect)
   scope.defer(() => store.forget(cluster.self.id))
   scope.defer(database.listen(STATE_CHANNEL, () => valve.moved.ring()))
   repeat(scope, 'following the detach', POLL_MS, step, valve.moved)
+  return valve
 }
 
 /** Only while nothing waits for acknowledgements, since the next stage has each stated anew. */

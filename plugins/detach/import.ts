@@ -2,6 +2,7 @@
 import { DETACHED } from '../../runtime/services.ts'
 import { type ClusterSnapshot, importCluster } from '../standalone/service.ts'
 import { aclsOf } from './kafka-cluster.ts'
+import { whileCoordinatorsStay } from './kafka-coordinators.ts'
 import { offsetsAt } from './kafka-groups.ts'
 import { nextProducerIdAt, producerIdFloor, transactionalIdsAt } from './kafka-producers.ts'
 import { fromEveryBroker, type Needs } from './needs.ts'
@@ -10,7 +11,7 @@ import type { State } from './store.ts'
 /** Call when no worker lets a change through to Kafka any more. */
 export async function importKafka(needs: Needs, state: State): Promise<void> {
   const { database, installation, store } = needs
-  const snapshot = await snapshotOf(needs)
+  const snapshot = await whileCoordinatorsStay(needs, () => snapshotOf(needs))
   const imported = {
     groups: new Set(snapshot.offsets.map(({ groupId }) => groupId)).size,
     offsets: snapshot.offsets.length,

@@ -60,7 +60,8 @@ const LEFTOVERS: readonly Leftover[] = [
     what: 'SCRAM secrets',
     remedy: "Give these users their passwords in the workers' settings first.",
     async owners(kafka) {
-      const answer = await kafka.call(DescribeUserScramCredentials, { users: null })
+      // An empty list means all, as null does. But Kafka never answers a null that it denies.
+      const answer = await kafka.call(DescribeUserScramCredentials, { users: [] })
       check(answer.errorCode, 'list its users', DESCRIBE)
       return answer.results.map(({ user }) => user)
     },

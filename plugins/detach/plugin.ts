@@ -1,5 +1,5 @@
 // Wires the detach: its status on every worker, and its valve and steps on those that have Kafka.
-import { provider } from '../../runtime/plugin.ts'
+import { provider, service } from '../../runtime/plugin.ts'
 import { Cluster, Database, Http, Installation, Restart } from '../../runtime/services.ts'
 import { duration } from '../../runtime/settings.ts'
 import { isKind } from '../../schemas/errors.ts'
@@ -19,6 +19,9 @@ import { needs, Store } from './needs.ts'
 import { statusOf } from './status.ts'
 import { DetachStore, type Prospect } from './store.ts'
 import { survey } from './survey.ts'
+import type { Valve } from './valve.ts'
+
+const WorkersValve = service<Valve>('detach-valve')
 
 const REQUEST_SCHEMA = {
   type: 'object',
@@ -69,10 +72,9 @@ export default [
       classic: Classic,
       topics: Topics,
     },
-    provides: {},
+    provides: { valve: WorkersValve },
     async start(context) {
-      await follow(context, context.services, prospectOf(context.config))
-      return {}
+      return { valve: await follow(context, context.services, prospectOf(context.config)) }
     },
   }),
   provider({
@@ -84,10 +86,12 @@ export default [
         100,
       ),
     },
-    needs: { ...needs, http: Http },
+    needs: { ...needs, http: Http, valve: WorkersValve },
     provides: {},
     async start(context) {
       const { config, services, signal } = context
+      // This provider needs the gateway, and so stops before it.
+      context.defer(() => services.valve.stopHolding())
       const driver = new Driver(context, services)
       driver.start()
       services.http.post<{ Body: { dry_run: boolean } }>(

@@ -12,6 +12,7 @@ import {
 } from './findings.ts'
 import { Denial } from './kafka-answers.ts'
 import { aclsOf, leftoversOf, topicsOnDiskAt } from './kafka-cluster.ts'
+import { COORDINATORS_TOPICS } from './kafka-coordinators.ts'
 import { groupsAt, isServed, membersAt, offsetsAt } from './kafka-groups.ts'
 import { nextProducerIdAt } from './kafka-producers.ts'
 import { fromEveryBroker, type Needs } from './needs.ts'
@@ -20,7 +21,6 @@ import type { Finding, Report } from './report.ts'
 /** A member sends a heartbeat every 3 or 5 seconds, unless it is told otherwise. */
 const LISTENING_ROUNDS = 12
 const ROUND_MS = 500
-const COORDINATORS_TOPICS = ['__consumer_offsets', '__transaction_state']
 
 export async function survey(needs: Needs, signal: AbortSignal): Promise<Report> {
   const found = await Promise.all([

@@ -27,6 +27,7 @@ export class Valve {
   #state: State
   #readInGeneration = -1
   #unanswered = 0
+  #isHolding = true
   #verdict: { readonly untilMs: number; readonly mayRelay: Promise<boolean> } | undefined
 
   constructor(around: Surroundings, state: State) {
@@ -65,13 +66,22 @@ export class Valve {
       const since = this.moved.rings
       if (!change.isProduce && !this.#isInTouch() && !(await this.#mayRelayAlone())) throw cutOff()
       const { stage, revision } = this.#state
-      if (stage === 'detached' || signal.aborted || this.#around.signal.aborted) throw cutOff()
       if (stage === 'attached') break
+      if (signal.aborted || !this.#isHolding) throw cutOff()
       const mayGoOn = stage === 'holding' && (await this.#continuesTransaction(change))
       if (mayGoOn && revision === this.#state.revision) break
       await this.moved.wait(RECHECK_MS, signal, since)
     }
     send()
+  }
+
+  /**
+   * Refuses what it holds, for a gateway that is about to stop. Any sooner, clients would use up
+   * their retries.
+   */
+  stopHolding(): void {
+    this.#isHolding = false
+    this.moved.ring()
   }
 
   /** Call in the tick in which a change is sent. The detach waits for its answer. */

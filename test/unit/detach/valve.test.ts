@@ -33,6 +33,7 @@ async function rig() {
     },
     state,
   )
+  onTestFinished(() => valve.stopHolding())
   await valve.refresh()
   const sent: { key: number; answer(): void }[] = []
   const open = () =>
@@ -91,19 +92,21 @@ describe('the valve', () => {
   })
 
   test('never sends what it held through the import', async () => {
-    const { open, enter, names } = await rig()
+    const { open, enter, names, valve } = await rig()
     await enter('closed')
     const refused = expect(open().exchange(frameOf('OffsetCommit'))).rejects.toThrow('leaving')
     await enter('detached')
+    valve.stopHolding()
     await refused
     expect(names()).toEqual([])
   })
 
   test('neither sends nor acknowledges after a freeze during which the others detached', async () => {
-    const { open, store, world, sent, names } = await rig()
+    const { open, store, world, sent, names, valve } = await rig()
     const underWay = open().exchange(frameOf('OffsetCommit'))
     world.isLive = false
     store('detached')
+    valve.stopHolding()
     await expect(open().exchange(frameOf('EndTxn'))).rejects.toThrow('leaving')
     sent[0]?.answer()
     await expect(underWay).rejects.toThrow('leaving')
