@@ -27,7 +27,7 @@ export type Tables = {
   }
   standalone_heartbeats: { group_id: string; member_id: string; heard_ms: bigint }
   standalone_offsets: OffsetColumns
-  /** Offsets in open transactions. A plain commit that came later has `superseded` them. */
+  /** Offsets in open transactions. A commit of offsets sent later has `superseded` them. */
   standalone_pending_offsets: OffsetColumns & { producer_id: bigint; superseded: bigint }
 }
 

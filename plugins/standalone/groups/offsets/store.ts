@@ -98,6 +98,7 @@ export class GroupOffsets {
   }
 
   async settle(producerId: bigint, isCommit: boolean): Promise<void> {
+    if (isCommit) await this.#supersedeOlderThan(producerId)
     const rows = await this.#sql
       .deleteFrom('standalone_pending_offsets')
       .where('group_id', '=', this.#groupId)
@@ -113,6 +114,17 @@ export class GroupOffsets {
     for (const table of ['standalone_pending_offsets', 'standalone_offsets'] as const) {
       await this.#sql.deleteFrom(table).where(this.#isAt(places)).execute()
     }
+  }
+
+  /** Another transaction that sent its offsets earlier must not take them back by ending later. */
+  async #supersedeOlderThan(producerId: bigint): Promise<void> {
+    await sql`
+      update standalone_pending_offsets as older set superseded = 1
+      where group_id = ${this.#groupId} and exists (
+        select 1 from standalone_pending_offsets as own
+        where own.group_id = older.group_id and own.producer_id = ${producerId}
+          and own.topic_id = older.topic_id and own."partition" = older."partition"
+          and own.committed_ms > older.committed_ms)`.execute(this.#sql)
   }
 
   async #overwrite(offsets: readonly Offset[]): Promise<void> {
