@@ -1,8 +1,9 @@
-// Decides when to tell a client that its coordinator is not available, so that it starts afresh.
+// Decides when to withhold a client's coordinator once, so that it starts afresh.
 //
-// librdkafka copies its coordinator's address only when the broker's id changes, or after that
-// error. A broker keeps its id when it moves to another worker, so the client would go on asking
-// for its coordinator, and on dialling the worker that has gone.
+// librdkafka copies its coordinator's address only when the broker's id changes, or after
+// COORDINATOR_NOT_AVAILABLE. franz-go takes only the id, and reads Metadata for the address only if
+// the id is new to it. A broker keeps its id when it moves to another worker, so either client would
+// go on asking for its coordinator, and on dialling the worker that has gone.
 
 /** Long enough for a client to give up on a frozen worker. */
 const AFTERMATH_MS = 120_000

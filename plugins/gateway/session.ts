@@ -27,6 +27,8 @@ export class Session {
   readonly remoteHost: string
   readonly openedMs = performance.now()
   readonly login: Login
+  /** The client's library, as its ApiVersions request named it. */
+  softwareName = ''
   readonly #channel: Channel
   readonly #rights: Rights
   readonly #ending = new AbortController()

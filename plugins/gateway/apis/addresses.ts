@@ -107,25 +107,37 @@ const NO_COORDINATOR = {
   port: -1,
 }
 
+const FRANZ_GO = 'kgo'
+const SARAMA = 'sarama'
+const UNKNOWN_BROKER = { nodeId: 2 ** 31 - 1 }
+
 const resetOf = perSession<CoordinatorReset>()
 
+/** What to lay over the answer, if it is time to make this client start afresh. */
+function resetFor({ gateway, session, header }: Caller): Partial<typeof NO_COORDINATOR> {
+  // It takes the address from the answer, and would sleep for two seconds after the error.
+  if (session.softwareName === SARAMA) return {}
+  const isFranzGo = session.softwareName === FRANZ_GO
+  // These are librdkafka's versions. The users of version 0 include admin clients that do not retry.
+  if (!isFranzGo && (header.apiVersion < 1 || header.apiVersion > 3)) return {}
+  const reset = resetOf(session, () => new CoordinatorReset(session.openedMs))
+  if (!reset.isDue(gateway.directory.lostMs, performance.now())) return {}
+  return isFranzGo ? UNKNOWN_BROKER : NO_COORDINATOR
+}
+
 export const findCoordinator = handler(FindCoordinator, { min: 0, max: 6 }, async (call) => {
+  // Decided once for all keys, and only after `readdress` has noticed any loss.
+  let reset: Partial<typeof NO_COORDINATOR> | undefined
   const located = async <N extends Node & { errorCode: number }>(node: N): Promise<N> => {
     if (node.errorCode !== ErrorCode.NONE) return node
     const [reachable] = await readdress(call, [node])
-    return reachable ?? { ...node, ...NO_COORDINATOR }
+    if (reachable === undefined) return { ...node, ...NO_COORDINATOR }
+    reset ??= resetFor(call)
+    return { ...reachable, ...reset }
   }
   const response = await call.forward()
-  // librdkafka does not speak these versions, so their clients need no reset.
-  if (call.header.apiVersion >= 4) {
-    return { ...response, coordinators: await Promise.all(response.coordinators.map(located)) }
-  }
-  const answer = await located(response)
-  // Nor does it use version 0, whose users include admin clients that do not retry.
-  if (answer.errorCode !== ErrorCode.NONE || call.header.apiVersion === 0) return answer
-  const reset = resetOf(call.session, () => new CoordinatorReset(call.session.openedMs))
-  const isDue = reset.isDue(call.gateway.directory.lostMs, performance.now())
-  return isDue ? { ...answer, ...NO_COORDINATOR } : answer
+  if (call.header.apiVersion < 4) return located(response)
+  return { ...response, coordinators: await Promise.all(response.coordinators.map(located)) }
 })
 
 export const describeCluster = handler(DescribeCluster, { min: 0, max: 2 }, async (call) => {

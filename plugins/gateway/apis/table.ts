@@ -34,6 +34,7 @@ const apiVersions: Handler = {
   versions: { min: 0, max: 4 },
   async handle(frame, session) {
     const { header, body } = decodeRequest(ApiVersions, frame)
+    session.softwareName = body.clientSoftwareName
     const response = await session.ask(ApiVersions, header, body)
     const isRefusal = response.errorCode === ErrorCode.UNSUPPORTED_VERSION
     return encodeResponse(ApiVersions, isRefusal ? { ...header, apiVersion: 0 } : header, {
