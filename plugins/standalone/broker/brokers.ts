@@ -1,4 +1,5 @@
 // This worker's copy of the roll of brokers, on which a gateway keeps a seat.
+import { hostname } from 'node:os'
 import { nowMs } from '../../../runtime/sql/portable.ts'
 import { Bell, repeat } from '../../../runtime/waiting.ts'
 import {
@@ -17,11 +18,13 @@ const REVIEW_INTERVAL_MS = 5000
 export class Brokers {
   readonly #needs: Needs
   readonly #retentionMs: number
+  readonly #place: string
   #roll = EMPTY_ROLL
 
-  constructor(needs: Needs, retentionMs: number) {
+  constructor(needs: Needs, retentionMs: number, gatewayPort: number) {
     this.#needs = needs
     this.#retentionMs = retentionMs
+    this.#place = `${hostname()}:${gatewayPort}`
   }
 
   get roll(): Roll {
@@ -51,7 +54,8 @@ export class Brokers {
       const liveIds = (await cluster.members()).map(({ id }) => id)
       const moment = { memberId: cluster.self.id, liveIds, retentionMs: this.#retentionMs }
       const stored = await this.#aboveTheLogs(parseRoll(row.roll))
-      const reviewed = review(stored, { ...moment, nowMs: Number(row.now_ms) })
+      const claim = { place: this.#place, isStarting: this.#roll === EMPTY_ROLL }
+      const reviewed = review(stored, { ...moment, ...claim, nowMs: Number(row.now_ms) })
       const roll = formatRoll(reviewed)
       if (roll !== row.roll) {
         const update = tables.updateTable('standalone_brokers').set({ roll })

@@ -2,7 +2,7 @@
 import { clusterIdOf } from '../../../runtime/cluster/cluster-id.ts'
 import { duration, type ValuesOf } from '../../../runtime/settings.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
-import type { Upstream } from '../../gateway/service.ts'
+import { GATEWAY_SETTINGS, type Upstream } from '../../gateway/service.ts'
 import type { Topic } from '../../topics/service.ts'
 import { absentTopics } from './absent.ts'
 import { Brokers } from './brokers.ts'
@@ -17,6 +17,7 @@ import { describeTopicPartitions } from './topic-pages.ts'
 import { liveTopics, partitionsOf, type View } from './view.ts'
 
 export const BROKER_SETTINGS = {
+  'gateway.port': GATEWAY_SETTINGS['gateway.port'],
   'broker.id.retention.ms': duration(
     'Without Kafka: how long the others go on serving the broker id of a worker that has left.',
     86_400_000,
@@ -37,7 +38,7 @@ export async function openBroker(
   { handlers, security, autoCreate, listGroups, listTransactions }: Parts,
 ): Promise<Upstream> {
   const { topics, installation, scope } = needs
-  const brokers = new Brokers(needs, config['broker.id.retention.ms'])
+  const brokers = new Brokers(needs, config['broker.id.retention.ms'], config['gateway.port'])
   await brokers.start()
   const clusterId = await clusterIdOf(installation)
   if (clusterId === undefined) throw new Error('The host has recorded no cluster id.')

@@ -5,6 +5,8 @@ export interface Seat {
   readonly brokerId: number
   /** The worker that claimed it last. */
   readonly memberId?: string | undefined
+  /** That worker's machine and port. */
+  readonly place?: string | undefined
   readonly vacantSinceMs?: number | undefined
   /** It was Kafka's, so its port may be in some client's `bootstrap.servers`. It never lapses. */
   readonly isInherited?: true | undefined
@@ -19,6 +21,9 @@ export interface Roll {
 
 export interface Moment {
   readonly memberId: string
+  readonly place?: string
+  /** It has had no seat yet. */
+  readonly isStarting?: boolean
   readonly liveIds: readonly string[]
   readonly nowMs: number
   readonly retentionMs: number
@@ -38,13 +43,14 @@ export function inherit(roll: Roll, brokerIds: readonly number[], leaderEpoch: n
 }
 
 /** Seats this worker, notes who has left, and drops the ids that nobody has come back to. */
-export function review(roll: Roll, { memberId, liveIds, nowMs, retentionMs }: Moment): Roll {
+export function review(roll: Roll, moment: Moment): Roll {
+  const { memberId, liveIds, nowMs, retentionMs } = moment
   if (!liveIds.includes(memberId)) return roll
   const noted = roll.seats.map((seat) => {
     const isHeld = liveIds.includes(seat.memberId ?? '')
     return { ...seat, vacantSinceMs: isHeld ? undefined : (seat.vacantSinceMs ?? nowMs) }
   })
-  const seats = seated(noted, memberId).filter(
+  const seats = seated(noted, moment).filter(
     ({ isInherited, vacantSinceMs = Infinity }) =>
       isInherited || nowMs < vacantSinceMs + retentionMs,
   )
@@ -52,16 +58,24 @@ export function review(roll: Roll, { memberId, liveIds, nowMs, retentionMs }: Mo
   return { leaderEpoch: roll.leaderEpoch + (isSame ? 0 : 1), seats }
 }
 
-function seated(seats: readonly Seat[], memberId: string): readonly Seat[] {
+function seated(seats: readonly Seat[], { memberId, place, isStarting }: Moment): readonly Seat[] {
   if (seats.some((seat) => seat.memberId === memberId)) return seats
-  const vacant = seats.find(({ vacantSinceMs }) => vacantSinceMs !== undefined)
+  // A killed predecessor's lease may not have run out yet. Should that worker be alive after all,
+  // it takes another seat, and does not take this one back.
+  const former = isStarting ? seats.find((seat) => seat.place === place) : undefined
+  const vacant = former ?? seats.find(({ vacantSinceMs }) => vacantSinceMs !== undefined)
   if (vacant !== undefined) {
-    return seats.with(seats.indexOf(vacant), { ...vacant, memberId, vacantSinceMs: undefined })
+    return seats.with(seats.indexOf(vacant), {
+      ...vacant,
+      memberId,
+      place,
+      vacantSinceMs: undefined,
+    })
   }
   const taken = idsOf({ seats })
   let brokerId = 0
   while (taken.includes(brokerId)) brokerId++
-  return inOrder([...seats, { brokerId, memberId }])
+  return inOrder([...seats, { brokerId, memberId, place }])
 }
 
 function inOrder(seats: readonly Seat[]): Seat[] {

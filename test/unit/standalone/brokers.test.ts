@@ -35,6 +35,15 @@ describe('the roll', () => {
     expect(summary(after(dropped, ['a', 'c', 'd']))).toEqual([[0, 1, 2], 4])
   })
 
+  test('gives a restarted worker its id while its lease still runs, and does so once', () => {
+    const moment = { place: 'host:9192', liveIds: ['a', 'b'], nowMs: 0, retentionMs: 100 }
+    const first = review(EMPTY_ROLL, { ...moment, memberId: 'a', isStarting: true })
+    const restarted = review(first, { ...moment, memberId: 'b', isStarting: true })
+    expect(summary(restarted)).toEqual(summary(first))
+    const { seats } = review(restarted, { ...moment, memberId: 'a' })
+    expect(seats.map(({ memberId }) => memberId)).toEqual(['b', 'a'])
+  })
+
   test('is left alone by a worker whose membership has lapsed', () => {
     expect(review(three, { memberId: 'a', liveIds: [], nowMs: 9000, retentionMs: 0 })).toBe(three)
   })
