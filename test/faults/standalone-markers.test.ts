@@ -14,6 +14,7 @@ import {
   TRANSACTION_TABLES,
 } from '../../plugins/standalone/transactions/tables.ts'
 import type { Topic } from '../../plugins/topics/service.ts'
+import type { Scope } from '../../runtime/plugin.ts'
 import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
 import { DIALECTS, testLog } from '../support/database.ts'
 import { eventually } from '../support/eventually.ts'
@@ -33,10 +34,10 @@ const { signal } = new AbortController()
 const scope = { signal, log: testLog, spawn: () => undefined, defer: () => undefined }
 const NO_GROUPS = { endTransaction: async () => undefined }
 
-type Member = LogWorker & { readonly coordinator: Coordinator }
+type Member = LogWorker & { readonly scope: Scope; readonly coordinator: Coordinator }
 
 function withCoordinator(worker: LogWorker): Member {
-  return { ...worker, coordinator: new Coordinator({ ...worker, scope }, NO_GROUPS) }
+  return { ...worker, scope, coordinator: new Coordinator({ ...worker, scope }, NO_GROUPS) }
 }
 
 describe.each(DIALECTS)('on %s', (dialect) => {
@@ -127,6 +128,16 @@ describe.each(DIALECTS)('on %s', (dialect) => {
     await producer.end(false)
     expect(await committed()).not.toContain('second')
     expect(await committed()).toContain('first')
+  })
+
+  test('an InitProducerId that has waited for an abort raises the epoch no further', async () => {
+    const producer = await new Producer().start()
+    const { transactionalId } = producer.ref
+    await producer.write('abandoned')
+    const waited = await other.coordinator.ask(transactionalId, initialise(1000))
+    expect(waited.errorCode).toBe(ErrorCode.CONCURRENT_TRANSACTIONS)
+    const state = await main.coordinator.store.read(transactionalId)
+    expect(state).toMatchObject({ phase: 'CompleteAbort', producerEpoch: 1 })
   })
 
   test('a permit is void once its transaction has ended', async () => {

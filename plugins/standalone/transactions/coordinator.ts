@@ -32,21 +32,18 @@ export class Coordinator {
   /**
    * An end is acknowledged only once its markers are in the object store, where a restored database
    * finds them. The producer's next transaction would have had to wait for them anyway.
+   * A step that found the id busy is not run again: its client may have asked elsewhere since, and
+   * a second InitProducerId would then fence the very producer that sent it.
    */
   async ask(id: string, step: Step): Promise<Outcome> {
     if (!isStorableId(id)) return { errorCode: ErrorCode.INVALID_REQUEST }
-    let patience: AbortSignal | undefined
     try {
-      for (;;) {
-        const { state, ...outcome } = await this.store.change(id, step)
-        if (!state || !isDecided(state) || !WAITS_FOR_MARKERS.includes(outcome.errorCode)) {
-          return outcome
-        }
-        patience ??= deadline(PATIENCE_MS, this.#needs.scope.signal)
-        const isFinished = await this.#finishWithin(patience, id, state)
-        if (!isFinished) return { errorCode: ErrorCode.CONCURRENT_TRANSACTIONS }
-        if (outcome.errorCode === ErrorCode.NONE) return outcome
+      const { state, ...outcome } = await this.store.change(id, step)
+      if (!state || !isDecided(state) || !WAITS_FOR_MARKERS.includes(outcome.errorCode)) {
+        return outcome
       }
+      const isFinished = await this.#finishInTime(id, state)
+      return isFinished ? outcome : { errorCode: ErrorCode.CONCURRENT_TRANSACTIONS }
     } catch (error) {
       return { errorCode: this.failed(error) }
     }
@@ -80,7 +77,8 @@ export class Coordinator {
     await this.store.change(id, complete(decided))
   }
 
-  async #finishWithin(patience: AbortSignal, id: string, decided: Transactor): Promise<boolean> {
+  async #finishInTime(id: string, decided: Transactor): Promise<boolean> {
+    const patience = deadline(PATIENCE_MS, this.#needs.scope.signal)
     for (let pauseMs = RETRY_MS; !patience.aborted; pauseMs *= 2) {
       try {
         await unlessAborted(this.finish(id, decided), patience, 'Storing markers')

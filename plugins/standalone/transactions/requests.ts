@@ -37,7 +37,7 @@ function worded({ header }: Call<unknown>, fencedSince: number, { errorCode, gra
 }
 
 export function initProducerId(
-  { database }: Pick<Needs, 'database'>,
+  { database, scope }: Pick<Needs, 'database' | 'scope'>,
   coordinator: Coordinator,
   maxTimeoutMs: number,
 ): Handler {
@@ -63,7 +63,14 @@ export function initProducerId(
     if (timeoutMs <= 0 || timeoutMs > maxTimeoutMs) {
       return { errorCode: ErrorCode.INVALID_TRANSACTION_TIMEOUT }
     }
-    return coordinator.ask(id, initialise(timeoutMs, hasId ? identityOf(call.body) : undefined))
+    const claimed = hasId ? identityOf(call.body) : undefined
+    const outcome = await coordinator.ask(id, initialise(timeoutMs, claimed))
+    if (outcome.granted) {
+      const { producerEpoch } = outcome.granted
+      const { host } = call.client
+      scope.log.info({ transactionalId: id, producerEpoch, host }, 'A producer has a new epoch')
+    }
+    return outcome
   }
 
   return handler(InitProducerId, { min: 0, max: 5 }, async (call) =>

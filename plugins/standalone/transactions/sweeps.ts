@@ -11,7 +11,7 @@ const MAX_AT_ONCE = 200
 
 /** Throws the first failure, once the other transactions have had their turn. */
 export async function endOverdue(
-  { database }: Pick<Needs, 'database'>,
+  { database, scope }: Pick<Needs, 'database' | 'scope'>,
   coordinator: Coordinator,
 ): Promise<void> {
   const due = await tablesOf(database.sql)
@@ -23,7 +23,8 @@ export async function endOverdue(
     .limit(MAX_AT_ONCE)
     .execute()
   const ending = due.map(async ({ id }) => {
-    const { state } = await coordinator.store.change(id, timeOut)
+    const { state, next } = await coordinator.store.change(id, timeOut)
+    if (next) scope.log.info({ transactionalId: id }, 'A transaction has timed out')
     if (state && isDecided(state)) await coordinator.finish(id, state)
   })
   await Promise.allSettled(ending)
