@@ -183,7 +183,9 @@ describe.skipIf(lacks('kafka'))('the gateway', () => {
       { name: classic, partitions: [{ errorCode: 0 }] },
       { name: diskless, partitions: [{ errorCode: ErrorCode.POLICY_VIOLATION }] },
     ])
-    expect((await (await openWire(kafka)).latest(diskless)).offset).toBe(0n)
+    // A broker shows a new shell in its metadata before it has opened the shell's log.
+    const broker = await openWire(kafka)
+    await eventually(async () => expect((await broker.latest(diskless)).offset).toBe(0n))
   })
 
   test('refuses share groups on a diskless topic', async () => {
