@@ -8,6 +8,7 @@ import {
   GROUP_TABLES,
   importOffsets,
 } from '../../plugins/standalone/groups/import.ts'
+import { FLUSH_INTERVAL_MS } from '../../plugins/standalone/groups/liveness.ts'
 import { applyRetention, expireOffsets } from '../../plugins/standalone/groups/offsets/removal.ts'
 import { GroupOffsets, type Offset } from '../../plugins/standalone/groups/offsets/store.ts'
 import { GroupStore } from '../../plugins/standalone/groups/store.ts'
@@ -55,6 +56,7 @@ describe.each(DIALECTS)('groups on %s', (dialect) => {
 
   test('a worker learns of heartbeats that another has heard, and forgives what it missed', async () => {
     const hearer = open()
+    const startMs = await hearer.liveness.nowMs(database.sql)
     for (const _ of ['inserted', 'updated']) {
       hearer.heard('alive', 'a')
       await hearer.liveness.flush()
@@ -63,7 +65,8 @@ describe.each(DIALECTS)('groups on %s', (dialect) => {
     const moment = await open().liveness.moment(database.sql, 'alive')
     expect(moment.awakeSinceMs).toBeGreaterThanOrEqual(beforeMs)
     expect(moment.heardMs('unheard')).toBe(moment.nowMs)
-    expect(moment.heardMs('a')).toBeGreaterThanOrEqual(moment.nowMs)
+    // A written heartbeat is good until the next is due to be written.
+    expect(moment.heardMs('a')).toBeGreaterThan(startMs + FLUSH_INTERVAL_MS)
   })
 
   test('pending offsets count only if committed, and not over a later commit', async () => {

@@ -50,7 +50,7 @@ export function createTopics(admin: Admin): Handler {
   return handler(CreateTopics, { min: 2, max: 7 }, async (call) => {
     const { topics: wanteds, validateOnly } = call.body
     const counts = wanteds.map((wanted) => partitionsOf(wanted, admin.config['num.partitions']))
-    const isTooLarge = counts.reduce((sum, count) => sum + Math.max(count, 0), 0) > MAX_PARTITIONS
+    const isTooLarge = counts.reduce((sum, count) => sum + Math.max(count, 1), 0) > MAX_PARTITIONS
     const results: Result[] = []
     const created: Topic[] = []
     for (const [wanted, isRepeated] of distinct(wanteds, ({ name }) => name)) {

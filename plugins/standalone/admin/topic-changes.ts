@@ -38,6 +38,10 @@ export function deleteTopics(admin: Admin): Handler {
       const refused = refusal(code, 'Topics cannot be deleted while delete.topic.enable is false.')
       return { responses: refs.map((ref) => ({ ...ref, ...refused })) }
     }
+    if (refs.length > MAX_PARTITIONS) {
+      const refused = refusal('POLICY_VIOLATION', `A request may delete ${MAX_PARTITIONS} topics.`)
+      return { responses: refs.map((ref) => ({ ...ref, ...refused })) }
+    }
     const deleted: Topic[] = []
     const remove = async (ref: Ref): Promise<Partial<Ref> & Failure> => {
       const found = findDoomed(admin, call, ref)
