@@ -1,4 +1,5 @@
 // A worker: starts its parts in the order of their needs, and stops them in reverse.
+import { setTimeout as delay } from 'node:timers/promises'
 import type { Logger } from 'pino'
 import { pinNoKafka } from '../cluster/installation.ts'
 import { classIn } from '../connectors/classes.ts'
@@ -15,6 +16,9 @@ import { type AnyProvider, isConnector, isProvider, type Part } from './parts.ts
 import { RUNTIME_SETTINGS } from './settings.ts'
 import { type Wiring, wire } from './wiring.ts'
 
+/** Clients wait for a restart, so it leaves slow tasks behind. Their leases end with this worker. */
+const RESTART_PATIENCE_MS = 500
+
 export class Worker {
   /** Resolves with the error when a provider's background work fails. Its owner then stops it. */
   readonly failure: Promise<unknown>
@@ -27,6 +31,8 @@ export class Worker {
   readonly #scopes: OwnedScope[] = []
   #texts: SettingTexts
   #askForRestart: () => void = () => undefined
+  #isOutdated = false
+  #tasksScope: OwnedScope | undefined
   #fail: (error: unknown) => void = () => undefined
   #stopping: Promise<void> | undefined
 
@@ -39,7 +45,10 @@ export class Worker {
       this.#fail = resolve
     })
     this.outdated = new Promise((resolve) => {
-      this.#askForRestart = resolve
+      this.#askForRestart = () => {
+        this.#isOutdated = true
+        resolve()
+      }
     })
   }
 
@@ -52,9 +61,10 @@ export class Worker {
       listen(scope, http, config['rest.host'], config['rest.port']),
     )
     const wired = ordered.filter(isConnector).map((part) => ({ part, services: this.#needs(part) }))
-    await this.#inScope('tasks', (scope) =>
-      new Scheduler(scope, this.service(Scheduling), wired).start(),
-    )
+    await this.#inScope('tasks', (scope) => {
+      this.#tasksScope = scope
+      return new Scheduler(scope, this.service(Scheduling), wired).start()
+    })
     return url
   }
 
@@ -122,7 +132,11 @@ export class Worker {
   }
 
   async #stopScopes(): Promise<void> {
-    for (const scope of this.#scopes.toReversed()) await scope.stop()
+    for (const scope of this.#scopes.toReversed()) {
+      const stopped = scope.stop()
+      const isHurried = this.#isOutdated && scope === this.#tasksScope
+      await (isHurried ? Promise.race([stopped, delay(RESTART_PATIENCE_MS)]) : stopped)
+    }
   }
 
   async #startProvider(part: AnyProvider): Promise<void> {

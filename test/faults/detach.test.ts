@@ -56,7 +56,7 @@ async function keepTransacting(worker: Worker, client: ClientName, topic: string
   }
 }
 
-describe.skipIf(lacks('kafka', 'python'))('a detach under live traffic', () => {
+describe.skipIf(lacks('kafka', 'python'))('a detach of one worker under live traffic', () => {
   test('every client carries on, and Kafka stops for good', LONG, async () => {
     const kafka = await startKafka({ brokers: 2 })
     const [topic, ledger] = ['payments', 'ledger']
@@ -110,6 +110,7 @@ describe.skipIf(lacks('kafka', 'python'))('a detach under live traffic', () => {
     })
     await kafka.stop()
     await progress()
+    console.log(worker.program.log.match(/^.*(detach stage|Restarting|is ready).*$/gm)?.join('\n'))
     for (const [index, { name, acknowledged }] of producers.entries()) {
       const since = acknowledged.filter(({ sequence }) => sequence >= (firstSent[index] ?? 0))
       console.log(`${name} waited ${Math.round(Math.max(...since.map((one) => one.latencyMs)))} ms`)
