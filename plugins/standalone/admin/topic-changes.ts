@@ -29,6 +29,12 @@ interface Ref {
   readonly topicId: string
 }
 
+const UNCLEAR = refusal('INVALID_REQUEST', "Give either the topic's name or its id.")
+
+function isUnclear({ name, topicId }: Ref): boolean {
+  return (name === null) === (topicId === ZERO_UUID)
+}
+
 export function deleteTopics(admin: Admin): Handler {
   return handler(DeleteTopics, { min: 1, max: 6 }, async (call) => {
     const { body, header } = call
@@ -50,8 +56,9 @@ export function deleteTopics(admin: Admin): Handler {
       deleted.push(found)
       return { name: found.name, topicId: found.id, ...DONE }
     }
-    const responses: (Ref & Failure)[] = []
-    for (const [ref, isRepeated] of distinct(refs, ({ name, topicId }) => `${topicId} ${name}`)) {
+    const responses = refs.filter(isUnclear).map((ref) => ({ ...ref, ...UNCLEAR }))
+    const clear = refs.filter((ref) => !isUnclear(ref))
+    for (const [ref, isRepeated] of distinct(clear, ({ name, topicId }) => `${topicId} ${name}`)) {
       const outcome = isRepeated ? REPEATED : await admin.inTurn(() => remove(ref)).catch(failureOf)
       responses.push({ ...ref, ...outcome })
     }
@@ -62,9 +69,6 @@ export function deleteTopics(admin: Admin): Handler {
 
 /** A client that may not describe a topic learns neither its name nor whether it exists. */
 function findDoomed({ topics }: Admin, rights: Rights, ref: Ref): Topic | (Partial<Ref> & Failure) {
-  if ((ref.name === null) === (ref.topicId === ZERO_UUID)) {
-    return refusal('INVALID_REQUEST', "Give either the topic's name or its id.")
-  }
   const found = ref.name === null ? topics.byId(ref.topicId) : topics.byName(ref.name)
   const name = ref.name ?? (found?.deleted ? undefined : found?.name)
   if (name === undefined) return refusal('UNKNOWN_TOPIC_ID', 'No topic has this id.')
