@@ -11,7 +11,7 @@ import { changesBetween, type Edit, EditOperation, type Topic } from '../../topi
 import { type Call, type Handler, handler } from '../broker/handler.ts'
 import { type Admin, liveTopics, untilKnown } from './context.ts'
 import { barred, type Named } from './describe-configs.ts'
-import { asTopicEdits, editedSettings } from './edits.ts'
+import { assertApplicable, asTopicEdits, editedSettings } from './edits.ts'
 import { changeTopicDefaults, readTopicDefaults } from './import.ts'
 import { KAFKA_DEFAULTS } from './kafka-settings.ts'
 import { DONE, distinct, illegalName, NO_TOPIC, REPEATED, refusal } from './rules.ts'
@@ -90,15 +90,16 @@ async function alterTopic(
   { resourceName: name, configs }: Resource,
   { replaces, validateOnly }: Manner,
 ): Promise<Outcome> {
+  // In Kafka's order: the operations, the name, the values, and only then whether the topic exists.
+  const declared = topics.declared()
+  for (const edit of configs) assertApplicable(edit, declared)
   if (name === '') return refusal('INVALID_REQUEST', 'The topic needs a name.')
   const badName = illegalName(name)
   if (badName) return badName
   const topic = topics.byName(name)
-  const declared = topics.declared()
   const kept = Object.entries(topic?.settings ?? {}).filter(
     ([key]) => !replaces || Object.hasOwn(declared, key),
   )
-  // Kafka objects to a bad setting before it looks for the topic.
   const after = editedSettings(Object.fromEntries(kept), topic?.defaults ?? {}, configs, declared)
   if (topic === undefined) return NO_TOPIC
   await topics.check(name, after)

@@ -51,7 +51,8 @@ export function editedSettings(
   return after
 }
 
-function assertApplicable(edit: Edit, declared: Declared): void {
+export function assertApplicable(edit: Edit, declared: Declared): void {
+  if (isRemoval(edit)) return
   const { name, value, configOperation } = edit
   if (value === null) throw invalid(`Null value not supported for topic configs: ${name}`)
   if (configOperation !== EditOperation.APPEND && configOperation !== EditOperation.SUBTRACT) return
