@@ -3,13 +3,16 @@ import { expect } from 'vitest'
 import type { WorkerSettings } from '../../plugins/demo/local-worker.ts'
 import type { Place, Transaction } from '../drivers/transactions/checker.ts'
 import { inspect, startTransactor } from '../drivers/transactions/programs.ts'
-import { startCluster, type WorkerCluster } from '../support/cluster.ts'
+import { type Stores, startCluster, type WorkerCluster, type Workers } from '../support/cluster.ts'
 import { eventually } from '../support/eventually.ts'
 import { type Cluster, createTopic, kafkaTool } from '../support/kafka.ts'
 
 export const NEEDS = ['kafka', 'python', 'go', 'postgres', 's3'] as const
 /** librdkafka speaks version 1 whichever Kafka offers. Java and franz-go follow Kafka. */
 export const TRANSACTION_VERSIONS = [1, 2]
+
+/** Standalone workers have no Kafka, and both of a pair's topics are diskless there. */
+export type Rig = Stores & Workers & { readonly kafka?: Cluster }
 
 export interface Pair {
   readonly diskless: string
@@ -67,10 +70,10 @@ export async function commitEverywhere(
   return { producer, writes, outcome: 'committed' }
 }
 
-/** Waits until every last stable offset is the high watermark, and Kafka lists nothing as open. */
-export async function expectNothingHangs(cluster: WorkerCluster, pair: Pair): Promise<void> {
+/** Waits until every last stable offset is the high watermark, and no coordinator lists anything as open. */
+export async function expectNothingHangs(cluster: Rig, pair: Pair): Promise<void> {
   const check = async (): Promise<void> => {
-    expect((await inspect(cluster.kafka, [pair.classic])).open).toEqual([])
+    expect((await inspect(cluster.kafka ?? cluster, [pair.classic])).open).toEqual([])
     const { partitions } = await inspect(cluster, pair.topics)
     expect(Object.keys(partitions)).toHaveLength(pair.places.length)
     for (const [name, { lastStable, highWatermark }] of Object.entries(partitions)) {

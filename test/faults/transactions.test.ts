@@ -4,7 +4,7 @@ import { check, nameOf, type Seen, type Transaction } from '../drivers/transacti
 import { CLIENTS, type Follower, startFollower } from '../drivers/transactions/programs.ts'
 import { Workload } from '../drivers/transactions/workload.ts'
 import { cleanUp } from '../support/cleanup.ts'
-import type { WorkerCluster } from '../support/cluster.ts'
+import { startStores, startWorkers } from '../support/cluster.ts'
 import { Dice } from '../support/dice.ts'
 import { eventually } from '../support/eventually.ts'
 import { BRISK, statusOf, untilCompacted } from '../support/migration.ts'
@@ -16,15 +16,23 @@ import {
   expectNothingHangs,
   NEEDS,
   type Pair,
+  type Rig,
   startRig,
   TRANSACTION_VERSIONS,
 } from './transactions-rig.ts'
 
 const SEED = Number(process.env.TRANSACTIONS_SEED ?? 6)
 const COMMITS_PER_STEP = 8
+const settings = { 'compactor.interval.ms': 3_600_000 }
+const RIGS: readonly (readonly [name: string, start: () => Promise<Rig>])[] = [
+  ...TRANSACTION_VERSIONS.map(
+    (version) => [`in version ${version}`, () => startRig(version, settings)] as const,
+  ),
+  ['standalone', async () => startWorkers(await startStores(), { workers: [{}, {}], settings })],
+]
 
 /** Every client must go on committing with either worker dead, and with both alive. */
-async function killInTurn(cluster: WorkerCluster, workloads: readonly Workload[]): Promise<void> {
+async function killInTurn(cluster: Rig, workloads: readonly Workload[]): Promise<void> {
   const progress = () => Promise.all(workloads.map((each) => each.progress(COMMITS_PER_STEP)))
   for (const workload of workloads) workload.start()
   await progress()
@@ -37,7 +45,7 @@ async function killInTurn(cluster: WorkerCluster, workloads: readonly Workload[]
   await Promise.all(workloads.map((workload) => workload.stop()))
 }
 
-function follow(cluster: WorkerCluster, { topics }: Pair): Promise<Follower[]> {
+function follow(cluster: Rig, { topics }: Pair): Promise<Follower[]> {
   return Promise.all(CLIENTS.map((client) => startFollower(cluster, client, topics)))
 }
 
@@ -57,7 +65,7 @@ async function expectExact(readers: readonly Follower[], history: readonly Trans
   return byPlace(views[0])
 }
 
-async function tableRecords(cluster: WorkerCluster, topic: string, count: number): Promise<Seen[]> {
+async function tableRecords(cluster: Rig, topic: string, count: number): Promise<Seen[]> {
   const [worker] = cluster.workers
   await eventually(async () => (await statusOf(worker, topic)).table_rows >= count)
   const { rows } = await readTable(worker, (await statusOf(worker, topic)).table, {
@@ -74,9 +82,9 @@ async function tableRecords(cluster: WorkerCluster, topic: string, count: number
 describe.skipIf(lacks(...NEEDS))(`random transactions from seed ${SEED}`, () => {
   afterEach(cleanUp)
 
-  const title = 'readers and the table hold exactly what was committed, in version %i'
-  test.each(TRANSACTION_VERSIONS)(title, { timeout: 1_200_000 }, async (version) => {
-    const cluster = await startRig(version, { 'compactor.interval.ms': 3_600_000 })
+  const title = 'readers and the table hold exactly what was committed, %s'
+  test.each(RIGS)(title, { timeout: 1_200_000 }, async (name, start) => {
+    const cluster = await start()
     const [worker] = cluster.workers
     const pair = await createPair(cluster, 'payments')
     const workloads = CLIENTS.map(
@@ -120,7 +128,7 @@ describe.skipIf(lacks(...NEEDS))(`random transactions from seed ${SEED}`, () => 
 
     const count = (wanted: string) => history().filter(({ outcome }) => outcome === wanted).length
     const counts = ['committed', 'aborted', 'unknown'].map((each) => `${count(each)} ${each}`)
-    console.log(`Version ${version}: ${counts.join(', ')}; ${diskless.length} rows in the table`)
+    console.log(`${name}: ${counts.join(', ')}; ${diskless.length} rows in the table`)
     expect(Math.min(count('aborted'), count('unknown'))).toBeGreaterThan(0)
   })
 })

@@ -109,20 +109,27 @@ const NO_COORDINATOR = {
 
 const FRANZ_GO = 'kgo'
 const SARAMA = 'sarama'
+const LIBRDKAFKA = /rdkafka|^confluent-kafka/
+const TRANSACTION_KEY = 1
+/** Makes a client read Metadata. */
 const UNKNOWN_BROKER = { nodeId: 2 ** 31 - 1 }
 
 const resetOf = perSession<CoordinatorReset>()
 
 /** What to lay over the answer, if it is time to make this client start afresh. */
-function resetFor({ gateway, session, header }: Caller): Partial<typeof NO_COORDINATOR> {
+function resetFor(
+  { gateway, session, header }: Caller,
+  keyType: number,
+): Partial<typeof NO_COORDINATOR> {
   // It takes the address from the answer, and would sleep for two seconds after the error.
   if (session.softwareName === SARAMA) return {}
   const isFranzGo = session.softwareName === FRANZ_GO
   // These are librdkafka's versions. The users of version 0 include admin clients that do not retry.
   if (!isFranzGo && (header.apiVersion < 1 || header.apiVersion > 3)) return {}
   const reset = resetOf(session, () => new CoordinatorReset(session.openedMs))
-  if (!reset.isDue(gateway.directory.lostMs, performance.now())) return {}
-  return isFranzGo ? UNKNOWN_BROKER : NO_COORDINATOR
+  const copiesMetadata = keyType === TRANSACTION_KEY && LIBRDKAFKA.test(session.softwareName ?? '')
+  if (!reset.isDue(gateway.directory.lostMs, performance.now(), copiesMetadata)) return {}
+  return isFranzGo || copiesMetadata ? UNKNOWN_BROKER : NO_COORDINATOR
 }
 
 export const findCoordinator = handler(FindCoordinator, { min: 0, max: 6 }, async (call) => {
@@ -132,7 +139,7 @@ export const findCoordinator = handler(FindCoordinator, { min: 0, max: 6 }, asyn
     if (node.errorCode !== ErrorCode.NONE) return node
     const [reachable] = await readdress(call, [node])
     if (reachable === undefined) return { ...node, ...NO_COORDINATOR }
-    reset ??= resetFor(call)
+    reset ??= resetFor(call, call.body.keyType)
     return { ...reachable, ...reset }
   }
   const response = await call.forward()

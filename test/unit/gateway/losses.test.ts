@@ -61,3 +61,9 @@ test.each([
   expect(answers.map(() => reset.isDue(lostMs, 200_000))).toEqual(answers)
   expect(reset.isDue(200_001, 200_002)).toBe(true)
 })
+
+test('a client that keeps asking may be reset again, but never twice in a row', () => {
+  const reset = new CoordinatorReset(0)
+  const answers = [1000, 1500, 2000, 5000, 9000, 9500].map((nowMs) => reset.isDue(900, nowMs, true))
+  expect(answers).toEqual([true, false, false, true, false, true])
+})
