@@ -59,6 +59,8 @@ export interface Connector<C, N, T> {
   readonly type: 'source' | 'sink'
   /** The workers that may run it: `tasks` unless stated. */
   readonly role?: Role
+  /** What alone creates and deletes connectors of this class, for the REST API's refusal. */
+  readonly managedBy?: string
   readonly config: Settings<C>
   readonly needs: Services<N>
   /** Judges settings that are each valid: a sentence for every key that does not fit the rest. */

@@ -6,6 +6,7 @@ import { classIn } from '../connectors/classes.ts'
 import { type Definition, noSuchConnector } from '../connectors/definitions.ts'
 import { mask, unmask } from '../connectors/masking.ts'
 import type { TopicTracker } from '../connectors/topics.ts'
+import type { AnyConnector } from '../host/parts.ts'
 import type { DesiredState } from '../services.ts'
 import { choice, parseSetting, type SettingTexts } from '../settings.ts'
 import { type ByName, configIn, objectIn } from './requests.ts'
@@ -26,8 +27,16 @@ function builtIn(name: string, consequence: string): IcebridgeError {
   return new IcebridgeError('invalid', `The connector ${name} is built in, so ${consequence}.`)
 }
 
+function refuseManaged(part: AnyConnector | undefined): void {
+  if (part?.managedBy === undefined) return
+  const message = `A ${part.name} connector is created and deleted only by ${part.managedBy}.`
+  throw new IcebridgeError('invalid', message)
+}
+
 /** Two of a built-in class would do the same work under different leases, and so unfenced. */
 function refuseTwin(name: string, config: SettingTexts, others: readonly Snapshot[]): void {
+  const own = others.find(({ planner }) => planner.connector === name)?.planner
+  if (own && own.origin !== 'user' && classIn(own.config) === classIn(config)) return
   for (const { planner } of others) {
     if (planner.origin === 'user') continue
     const isSameClass = classIn(planner.config) === classIn(config)
@@ -58,7 +67,9 @@ export function addConfigRoutes(
         const message = `The config names the connector ${given.name}, and the request ${name}. Make them the same.`
         throw new IcebridgeError('invalid', message)
       }
-      const plain = unmask(catalog.classFor(given), given, stored?.config)
+      const part = catalog.classFor(given)
+      if (stored === undefined || classIn(stored.config) !== part.name) refuseManaged(part)
+      const plain = unmask(part, given, stored?.config)
       const config = catalog.checked({ ...plain, name })
       refuseTwin(name, config, existing)
       return config
@@ -104,7 +115,8 @@ export function addConfigRoutes(
   )
 
   http.delete<ByName>('/connectors/:name', async ({ params: { name } }, reply) => {
-    const { planner } = await catalog.snapshot(name)
+    const { planner, part } = await catalog.snapshot(name)
+    refuseManaged(part)
     if (planner.origin !== 'user') throw builtIn(name, 'it cannot be deleted. Pause it instead')
     await catalog.remove(name)
     await tracker.reset(name)

@@ -23,6 +23,7 @@ export interface AnyConnector extends AnyPartBase {
   readonly kind: 'connector'
   readonly type: 'source' | 'sink'
   readonly role?: Role
+  readonly managedBy?: string
   check?(config: unknown): Readonly<Record<string, string>>
   plan(context: ConnectorContext<unknown, unknown>, max: number): AsyncIterable<readonly unknown[]>
   run(context: ConnectorContext<unknown, unknown>, task: unknown): Promise<void>
