@@ -1,13 +1,25 @@
 // The existing Kafka as other plugins see it. It owns every connection, and closes them all.
 
 import type { Api, Draft } from '../../schemas/kafka/codec.ts'
-import type { Channel, TopicConfigs, Upstream, UpstreamTopic } from '../gateway/service.ts'
+import type {
+  Channel,
+  TopicConfigs,
+  Upstream,
+  UpstreamTopic,
+  WantedTopic,
+} from '../gateway/service.ts'
 import { SocketChannel } from './channel.ts'
 import { Client } from './client.ts'
 import type { ClientSettings } from './handshake.ts'
 import type { CallOptions, Classic, Gate, KafkaClient } from './service.ts'
 import { type Address, firstReachable, formatAddress } from './socket.ts'
-import { alterConfigs, describeConfigs, describeTopics } from './topic-admin.ts'
+import {
+  alterConfigs,
+  createTopic,
+  deleteTopic,
+  describeConfigs,
+  describeTopics,
+} from './topic-admin.ts'
 
 export class KafkaCluster implements Classic, Upstream {
   readonly clusterId: string
@@ -82,6 +94,14 @@ export class KafkaCluster implements Classic, Upstream {
 
   alterConfigs(topic: string, changes: Readonly<Record<string, string | null>>): Promise<void> {
     return alterConfigs(this.#client, topic, changes)
+  }
+
+  createTopic(wanted: WantedTopic, validateOnly?: boolean): Promise<void> {
+    return createTopic(this.#client, wanted, validateOnly)
+  }
+
+  deleteTopic(topicId: string): Promise<void> {
+    return deleteTopic(this.#client, topicId)
   }
 
   close(): void {

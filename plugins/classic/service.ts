@@ -30,7 +30,9 @@ export interface Gate {
   client(client: KafkaClient): KafkaClient
 }
 
-export interface Classic extends KafkaClient, Omit<Upstream, 'open' | 'needsLogin' | 'keepsLogs'> {
+export interface Classic
+  extends KafkaClient,
+    Omit<Upstream, 'open' | 'needsLogin' | 'keepsLogs' | 'createTopic' | 'deleteTopic'> {
   readonly clusterId: string
   /** A client with connections of its own, so that its long polls delay nobody. */
   dedicated(): KafkaClient & { close(): void }

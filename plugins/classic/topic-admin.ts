@@ -1,14 +1,16 @@
-// Describes topics, and reads and changes their settings.
+// Creates, describes and deletes topics, and reads and changes their settings.
 
 import { IcebridgeError } from '../../schemas/errors.ts'
 import {
+  CreateTopics,
+  DeleteTopics,
   DescribeConfigs,
   type DescribeConfigsResponseDescribeConfigsSynonym,
   IncrementalAlterConfigs,
   Metadata,
 } from '../../schemas/kafka/codec.ts'
 import { ErrorCode, errorName } from '../../schemas/kafka/error-codes.ts'
-import type { TopicConfigs, UpstreamTopic } from '../gateway/service.ts'
+import type { TopicConfigs, UpstreamTopic, WantedTopic } from '../gateway/service.ts'
 import { METADATA_WITH_TOPIC_IDS } from './handshake.ts'
 import type { KafkaClient } from './service.ts'
 
@@ -16,6 +18,8 @@ const TOPIC_RESOURCE = 2
 const SET_ON_TOPIC = 1
 const SET = 0
 const DELETE = 1
+const CLUSTER_DEFAULT = -1
+const CHANGE_TIMEOUT_MS = 10_000
 /** Any other error, a denial above all, must not pass for a topic that was deleted. */
 const ABSENT: readonly number[] = [
   ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
@@ -23,10 +27,35 @@ const ABSENT: readonly number[] = [
 ]
 const REFUSED_VALUE: readonly number[] = [
   ErrorCode.INVALID_CONFIG,
+  ErrorCode.INVALID_PARTITIONS,
   ErrorCode.INVALID_REQUEST,
+  ErrorCode.INVALID_TOPIC_EXCEPTION,
+  ErrorCode.TOPIC_DELETION_DISABLED,
   ErrorCode.POLICY_VIOLATION,
   ErrorCode.TOPIC_AUTHORIZATION_FAILED,
 ]
+
+export async function createTopic(
+  client: KafkaClient,
+  { name, partitions, settings }: WantedTopic,
+  validateOnly = false,
+): Promise<void> {
+  const configs = Object.entries(settings).map(([key, value]) => ({ name: key, value }))
+  const wanted = { name, numPartitions: partitions, replicationFactor: CLUSTER_DEFAULT, configs }
+  const request = { topics: [wanted], validateOnly, timeoutMs: CHANGE_TIMEOUT_MS }
+  const [result] = (await client.call(CreateTopics, request)).topics
+  if (result?.errorCode === ErrorCode.TOPIC_ALREADY_EXISTS) {
+    throw new IcebridgeError('conflict', `Kafka already has a topic named ${name}.`)
+  }
+  checked(result, `create the topic ${name}`)
+}
+
+export async function deleteTopic(client: KafkaClient, topicId: string): Promise<void> {
+  const request = { topics: [{ name: null, topicId }], timeoutMs: CHANGE_TIMEOUT_MS }
+  const [result] = (await client.call(DeleteTopics, request, { minVersion: 6 })).responses
+  if (result?.errorCode === ErrorCode.UNKNOWN_TOPIC_ID) return
+  checked(result, `delete the topic ${result?.name ?? topicId}`)
+}
 
 export async function describeTopics(
   client: KafkaClient,

@@ -3,9 +3,8 @@ import type { Lease } from '../../runtime/plugin.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
 import { readBatchHeader, splitBatches } from '../../schemas/kafka/batch.ts'
 import { encodeMarker, readVerdict, type Verdict } from '../../schemas/kafka/marker.ts'
-import type { Topic } from '../topics/service.ts'
 import { admit } from './admission.ts'
-import type { Append, Appended, Copy, Marker, MarkerRun, Writer } from './service.ts'
+import type { Append, Appended, BatchRun, Copy, Marker, MarkerRun, Writer } from './service.ts'
 import { Turns } from './turns.ts'
 import type { WalWriter } from './wal-writer.ts'
 import type { CopyRun, ProduceWrite } from './writes.ts'
@@ -43,11 +42,8 @@ export function connectionWriter(wal: WalWriter): Writer {
   }
 }
 
-export function admitted(
-  { id: topicId, epoch: routeEpoch }: Topic,
-  partition: number,
-  batches: readonly Buffer[],
-): ProduceWrite[] {
+export function admitted({ topic, partition, batches }: BatchRun): ProduceWrite[] {
+  const { id: topicId, epoch: routeEpoch } = topic
   const shared = { lane: Symbol('alone'), topicId, partition, routeEpoch, answer: undefined }
   return batches.map((bytes) => ({
     ...shared,

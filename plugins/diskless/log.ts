@@ -64,8 +64,7 @@ export function openLog(needs: LogNeeds): OpenLog {
     writer: () => connectionWriter(writer),
     room: () => writer.room(),
     copy: (copies, lease) => copy(writer, copies, lease),
-    appendAlone: (topic, partition, batches, within) =>
-      writer.storeAlone(admitted(topic, partition, batches), within),
+    appendAlone: (runs, within) => writer.storeAlone(runs.flatMap(admitted), within),
     appendMarkers: (runs) => appendMarkers(writer, runs),
     markerCursors: (topicId) => offsets.markerCursors(topicId),
     producers: (key) => offsets.producers(key),

@@ -55,6 +55,13 @@ export interface Copy {
   readonly to: bigint
 }
 
+/** Sound batches for one partition, in order. */
+export interface BatchRun {
+  readonly topic: Topic
+  readonly partition: number
+  readonly batches: readonly Buffer[]
+}
+
 export interface MarkerRun {
   readonly topic: Topic
   readonly partition: number
@@ -107,15 +114,11 @@ export interface Log extends Pick<OffsetMap, 'markerCursors' | 'producers' | 'op
    */
   copy(copies: readonly Copy[], lease: Lease): Promise<void>
   /**
-   * Gives the next offsets to batches that Kafka has admitted, in an upload of their own, so that
-   * `within` can record them in the same transaction or refuse them all.
+   * Gives the next offsets to batches that need no admission, in an upload of their own, so that
+   * `within` can record them in the same transaction or refuse them all. It gets a placement for
+   * each batch, in order.
    */
-  appendAlone(
-    topic: Topic,
-    partition: number,
-    batches: readonly Buffer[],
-    within: Upload['within'],
-  ): Promise<void>
+  appendAlone(runs: readonly BatchRun[], within: Upload['within']): Promise<void>
   /** Through the ordinary flush. Safe to repeat. If it rejects, some may not have been stored. */
   appendMarkers(runs: readonly MarkerRun[]): Promise<void>
 

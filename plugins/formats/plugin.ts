@@ -4,7 +4,7 @@ import { optional, text } from '../../runtime/settings.ts'
 import { Topics } from '../topics/service.ts'
 import { SchemaCache } from './cache.ts'
 import { RegistryClient } from './registry-client.ts'
-import { resolveSchema } from './resolve.ts'
+import { resolveSchema, resolveSubject } from './resolve.ts'
 import { Formats } from './service.ts'
 import { endpointsOf, registrySettings } from './settings.ts'
 import { TopicSchemas } from './topic-schemas.ts'
@@ -35,6 +35,8 @@ export default provider({
       valueFormat: (topic) => settingsOf(topic)['value.format'],
       topicSchema: (topic) => topicSchemas.of(settingsOf(topic)),
       resolve: async (schemaId) => (registry ? cache.resolve(schemaId) : { kind: 'no-registry' }),
+      latest: async (subject) =>
+        registry ? resolveSubject(registry, subject, undefined) : { kind: 'no-registry' },
       async checkRegistry() {
         await registry?.get('/schemas/ids/1', (schema) => schema)
       },

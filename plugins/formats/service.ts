@@ -5,6 +5,7 @@ import type { SchemaId, ValueFormatSetting } from '../../schemas/values/framing.
 import type { Topic } from '../topics/service.ts'
 
 export { OAuthTokens } from './oauth.ts'
+export { MAX_INLINE_SCHEMA_BYTES } from './topic-settings.ts'
 
 export type Resolution =
   | { readonly kind: 'found'; readonly schema: WriterSchema }
@@ -25,6 +26,8 @@ export interface Formats {
   topicSchema(topic: Topic): Promise<TopicSchema | undefined>
   /** Cached. Throws `unavailable` while the registry is down or refuses us. */
   resolve(schemaId: SchemaId): Promise<Resolution>
+  /** A subject's latest version, not cached. Throws as `resolve` does. */
+  latest(subject: string): Promise<Resolution>
   /** Throws `unavailable` if a registry is set, and is down or refuses us. */
   checkRegistry(): Promise<void>
 }

@@ -61,6 +61,8 @@ export class TopicSchemas {
   async #read(settings: TopicSettings): Promise<WriterSchema | undefined> {
     const { directory, registry } = this.#sources
     const [file, subject] = [settings['value.schema.file'], settings['value.schema.subject']]
+    const inline = settings['value.schema.avro']
+    if (inline !== undefined) return { type: 'AVRO', text: inline, references: [] }
     if (file !== undefined) {
       if (!directory) throw invalid('value.schema.file needs the worker setting schema.files.dir.')
       return readSchemaFile(directory, file)

@@ -4,7 +4,8 @@ import { randomUUID } from 'node:crypto'
 import type { Kysely } from 'kysely'
 import type { Database, Migration } from '../../runtime/services.ts'
 import type { SettingTexts } from '../../runtime/settings.ts'
-import { isKind } from '../../schemas/errors.ts'
+import { pause } from '../../runtime/waiting.ts'
+import { IcebridgeError, isKind } from '../../schemas/errors.ts'
 import type { OffsetMap } from '../offset-map/service.ts'
 import { DISKLESS, type Topic, type Topics } from '../topics/service.ts'
 import type { Unborn } from './router.ts'
@@ -14,6 +15,8 @@ import { hasFence } from './shells.ts'
 export const CREATIONS_CHANNEL = 'gateway_creations'
 /** A shell that has not appeared by then never will. */
 const GIVE_UP_MS = 120_000
+const COMPLETE_TIMEOUT_MS = 20_000
+const COMPLETE_POLL_MS = 25
 
 export interface Intent {
   readonly id: string
@@ -99,6 +102,30 @@ export class Creations implements Unborn {
     const topic = topics.byId(id)
     if (topic !== undefined) await this.end(intent)
     return topic
+  }
+
+  /** Brokers learn of a new topic a moment after the controller has answered. */
+  async finish(intent: Intent): Promise<Topic> {
+    const signal = AbortSignal.timeout(COMPLETE_TIMEOUT_MS)
+    while (!signal.aborted) {
+      const topic = await this.complete(intent).catch((error: unknown) => {
+        if (!isKind(error, 'unavailable') && !isKind(error, 'missing')) throw error
+      })
+      if (topic !== undefined) {
+        // The topic exists even if some worker is slow to say that it knows.
+        await this.#services.topics.acknowledged(topic, signal).catch(() => undefined)
+        return topic
+      }
+      await pause(COMPLETE_POLL_MS, signal)
+    }
+    const message = `Kafka has created ${intent.name}, and its log will follow. Check again shortly.`
+    throw new IcebridgeError('unavailable', message)
+  }
+
+  async finishNamed(name: string): Promise<void> {
+    await this.reload()
+    const intent = this.#intents.find((one) => one.name === name)
+    if (intent !== undefined) await this.finish(intent)
   }
 
   /** Finishes what a crash left half done, the newest attempt at a name first. */

@@ -13,10 +13,11 @@ import { checkExit } from './exit.ts'
 import { InFlight } from './in-flight.ts'
 import { Listeners } from './listeners.ts'
 import { Router, type Unborn } from './router.ts'
-import { Transactions, Upstream, Witness } from './service.ts'
+import { TopicAdmin, Transactions, Upstream, Witness } from './service.ts'
 import { GATEWAY_SETTINGS } from './settings.ts'
 import { Shells } from './shells.ts'
 import { StandIns } from './stand-ins.ts'
+import { topicAdmin } from './topic-admin.ts'
 import { Hearings } from './witness/hearings.ts'
 import { Observer } from './witness/observer.ts'
 
@@ -47,7 +48,7 @@ export default provider({
     upstream: Upstream,
     transactions: Transactions,
   },
-  provides: { witness: Witness },
+  provides: { witness: Witness, topicAdmin: TopicAdmin },
   async start(context) {
     const { config: settings, services, log: logger } = context
     const { cluster, database, topics, offsets, log, upstream, transactions } = services
@@ -59,9 +60,16 @@ export default provider({
       produced: (sent, answer, sender) => observer.produced(sent, answer, sender),
       ask: (question, signal) => hearings.ask(question, signal),
     }
-    if (!cluster.self.roles.includes('gateway')) return { witness }
+    const isGateway = cluster.self.roles.includes('gateway')
+    const creations: Creations = new Creations(services, () => {
+      if (isGateway) router.changes.ring()
+    })
+    const provided = { witness, topicAdmin: topicAdmin(services, creations, context.signal) }
+    if (!isGateway) {
+      if (!upstream.keepsLogs) await database.migrate('gateway', MIGRATIONS)
+      return provided
+    }
 
-    const creations: Creations = new Creations(services, () => router.changes.ring())
     const shells = new Shells(upstream)
     const standIns = new StandIns(topics, transactions, shells)
     const unborn = upstream.keepsLogs ? NONE_UNBORN : creations
@@ -107,6 +115,6 @@ export default provider({
     }
     await advertising.start(context)
     logger.info(`Kafka clients connect to ${settings['gateway.host']}:${port}`)
-    return { witness }
+    return provided
   },
 })

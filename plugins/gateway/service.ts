@@ -41,6 +41,12 @@ export interface TopicConfigs {
   readonly defaults: SettingTexts
 }
 
+export interface WantedTopic {
+  readonly name: string
+  readonly partitions: number
+  readonly settings: SettingTexts
+}
+
 /** All but `open` act as the worker's own principal. Failures are `unavailable`. */
 export interface Upstream {
   /** Whether a client has to log in, with SASL, on the channel that it gets. */
@@ -57,8 +63,21 @@ export interface Upstream {
   describeConfigs(topic: string): Promise<TopicConfigs>
   /** A null removes a setting. A refused value is `invalid`. */
   alterConfigs(topic: string, changes: Readonly<Record<string, string | null>>): Promise<void>
+  /** `conflict` if the name is taken, and `invalid` for any other refusal. */
+  createTopic(wanted: WantedTopic, validateOnly?: boolean): Promise<void>
+  /** Safe to repeat. */
+  deleteTopic(topicId: string): Promise<void>
 }
 export const Upstream = service<Upstream>('upstream')
+
+/** Diskless topics for the worker's own use, with Kafka or without, on a worker of any role. */
+export interface TopicAdmin {
+  /** `conflict` if the name is taken, even by an earlier call that crashed. */
+  create(wanted: WantedTopic): Promise<Topic>
+  /** Safe to repeat. */
+  delete(topicId: string): Promise<void>
+}
+export const TopicAdmin = service<TopicAdmin>('topic-admin')
 
 /** One topic's part of a Produce request. */
 export interface SentBatches {

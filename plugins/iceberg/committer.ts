@@ -18,13 +18,14 @@ import {
   tampered,
 } from './commit-plan.ts'
 import { contentFile } from './content-file.ts'
+import { dropTable } from './drop.ts'
 import { TableFiles } from './files.ts'
 import type { HeldFile } from './held-files.ts'
 import type { Ledger, LedgerEntry } from './ledger.ts'
 import { belongsTo, initialProperties, progressOf, propertiesAfter } from './properties.ts'
 import type { CommitOutcome, LoadedTable, TableName } from './service.ts'
 import { nameTaken } from './setting-checks.ts'
-import { snapshotRetentionMs } from './settings.ts'
+import { losesTable, snapshotRetentionMs } from './settings.ts'
 import { SnapshotWriter } from './snapshot-writer.ts'
 import { Upkeep, type UpkeepServices } from './upkeep.ts'
 
@@ -34,7 +35,10 @@ const PARALLEL_FOOTER_READS = 8
 export interface CommitterServices extends UpkeepServices {
   readonly ledger: Ledger
   readonly installation: Pick<Installation, 'id'>
-  readonly offsets: Pick<OffsetMap, 'changes' | 'applied' | 'releaseFromTable'>
+  readonly offsets: Pick<
+    OffsetMap,
+    'changes' | 'applied' | 'releaseFromTable' | 'releaseAllFromTable'
+  >
   readonly parquet: Pick<Parquet, 'baseColumns' | 'columns' | 'metrics'>
 }
 
@@ -64,6 +68,7 @@ export class Committer {
   /** Returns whether another step should follow at once. */
   async step(topic: Topic): Promise<boolean> {
     const { catalog, ledger, offsets, parquet } = this.#services
+    if (losesTable(topic, catalog)) await this.#drop(topic.id)
     const wanted = ledger.wantedName(topic)
     if (wanted === undefined) return this.#skipChanges(topic.id)
     const known = await ledger.entry(topic.id)
@@ -101,6 +106,13 @@ export class Committer {
     if (progress.sequence > 0n) await offsets.applied(topic.id, progress.sequence, this.#lease)
     await upkeep.runIfDue(table, snapshotRetentionMs(topic))
     return changes.length < pending.length || pending.length === MAX_CHANGES_PER_STEP
+  }
+
+  #drop(topicId: string): Promise<void> {
+    const { catalog, ledger, offsets, storage } = this.#services
+    const releaseFiles = (): Promise<void> => offsets.releaseAllFromTable(topicId)
+    this.forget(topicId)
+    return dropTable({ catalog, ledger, ...storage, releaseFiles }, topicId, this.#lease)
   }
 
   #upkeepOf({ topicId, name }: LedgerEntry): Upkeep {

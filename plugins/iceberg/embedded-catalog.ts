@@ -95,6 +95,20 @@ export class EmbeddedCatalog implements Catalog {
     return { outcome: 'refused', reason: 'Other commits kept coming first.' }
   }
 
+  async drop(name: TableName, location: string, lease?: Lease): Promise<void> {
+    const pointer = await this.#pointer(name)
+    if (!pointer?.startsWith(`${location}/`)) return
+    const dropped = await this.#database.transaction(async (transaction) => {
+      if (lease !== undefined) await this.#cluster.fence(transaction, lease)
+      return typed(transaction)
+        .deleteFrom('iceberg_catalog')
+        .where((row) => row.and({ ...rowKey(name), metadata_location: pointer }))
+        .returning('name')
+        .executeTakeFirst()
+    })
+    if (dropped === undefined) await this.drop(name, location, lease)
+  }
+
   /** For a recovery: points at a later metadata file of the table that lives at `location`. */
   async advance(name: TableName, location: string, metadataLocation: string): Promise<void> {
     const pointer = await this.#pointer(name)

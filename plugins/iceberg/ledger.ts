@@ -90,6 +90,13 @@ export class Ledger implements Tables {
     await copies.where('topic_id', '=', topicId).execute()
   }
 
+  /** Frees the name of a shared table that has been dropped. */
+  async forget(topicId: string): Promise<void> {
+    for (const table of ['iceberg_held_files', 'iceberg_tables'] as const) {
+      await typed(this.#database.sql).deleteFrom(table).where('topic_id', '=', topicId).execute()
+    }
+  }
+
   async record(topicId: string, progress: TableProgress, lease: Lease): Promise<void> {
     await this.#database.transaction(async (transaction) => {
       await this.#cluster.fence(transaction, lease)

@@ -21,7 +21,7 @@ import { RestCatalog } from './rest-catalog.ts'
 import { serveCatalog } from './rest-routes.ts'
 import { Catalog, CopyTables, TableRecovery, Tables } from './service.ts'
 import { checkSettings } from './setting-checks.ts'
-import { isCopied, topicSettings, wantedName, workerSettings } from './settings.ts'
+import { isCopied, losesTable, topicSettings, wantedName, workerSettings } from './settings.ts'
 import { tableReporter } from './status.ts'
 import { migrations } from './store.ts'
 
@@ -69,7 +69,7 @@ const tables = provider({
       checkSettings({ topics, ledger, namespace }, settings, name, before),
     )
     const ledger: Ledger = new Ledger(database, cluster, (topic) =>
-      wantedName(settingsOf(topic), topic.name, namespace),
+      losesTable(topic, catalog) ? undefined : wantedName(settingsOf(topic), topic.name, namespace),
     )
     const held = new HeldFiles(database, cluster)
     topics.report(tableReporter(ledger, offsets))

@@ -8,12 +8,13 @@ import { isErased, type Topic } from '../topics/service.ts'
 import { checkContinuity, tampered } from './commit-plan.ts'
 import { copyFolder } from './copy/needs.ts'
 import { LAST_TOPIC_FIELD } from './copy/properties.ts'
+import { dropTable } from './drop.ts'
 import { EmbeddedCatalog } from './embedded-catalog.ts'
 import { metadataKey, metadataPrefix, numberOf } from './files.ts'
 import type { Ledger } from './ledger.ts'
 import { belongsTo, originalSequence, progressOf } from './properties.ts'
 import type { Catalog, ReclaimedTable, TableName } from './service.ts'
-import { isCopied } from './settings.ts'
+import { isCopied, losesTable } from './settings.ts'
 import { typed } from './store.ts'
 
 const PAGE = 1000
@@ -35,6 +36,10 @@ export async function reclaim(
 ): Promise<ReclaimedTable | undefined> {
   const { database, installation, objects, catalog, ledger } = services
   if (isCopied(topic)) await reclaimCopy(services, topic)
+  if (losesTable(topic, catalog)) {
+    // The log is rebuilt next, with no file in a table.
+    await dropTable({ ...services, releaseFiles: async () => undefined }, topic.id)
+  }
   const entry = await ledger.entry(topic.id)
   if (isErased(topic)) await ledger.release(topic.id)
   const name = entry?.name ?? (isCopied(topic) ? undefined : ledger.wantedName(topic))

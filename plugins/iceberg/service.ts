@@ -18,6 +18,9 @@ export function qualified(table: TableName): string {
   return [...table.namespace, table.name].join('.')
 }
 
+/** The topic setting with which a shared table goes when its topic does. */
+export const DROP_WITH_TOPIC = 'iceberg.drop.with.topic'
+
 export interface LoadedTable {
   readonly metadataLocation: string
   readonly metadata: TableMetadata
@@ -45,6 +48,8 @@ export interface Catalog {
    * catalog can, and else just before it.
    */
   commit(name: TableName, commit: Commit, lease?: Lease): Promise<CommitOutcome>
+  /** Forgets the table, if it is the one at `location`. Only the embedded catalog does. */
+  drop?(name: TableName, location: string, lease?: Lease): Promise<void>
 }
 export const Catalog = service<Catalog>('iceberg-catalog')
 

@@ -2,14 +2,15 @@
 import {
   choice,
   custom,
+  flag,
   integer,
   optional,
   parseSetting,
   type ValuesOf,
 } from '../../runtime/settings.ts'
-import type { Topic } from '../topics/service.ts'
+import { isCancelled, type Topic } from '../topics/service.ts'
 import { copySettings } from './copy/settings.ts'
-import { defaultTableName, type TableName } from './service.ts'
+import { type Catalog, DROP_WITH_TOPIC, defaultTableName, type TableName } from './service.ts'
 
 const NAME_PART = /^[\p{L}\p{N}_-]{1,255}$/u
 const MAX_NAME_LENGTH = 512
@@ -47,12 +48,22 @@ export const topicSettings = {
     5 * 86_400_000,
     { min: -1 },
   ),
+  [DROP_WITH_TOPIC]: flag(
+    'Whether deleting the topic drops its shared table too, files and all. Only in the embedded catalog.',
+    false,
+  ),
   ...copySettings,
 }
 export type TopicSettings = ValuesOf<typeof topicSettings>
 
 export function isCopied({ settings }: Topic): boolean {
   return parseSetting('iceberg.mode', mode, settings['iceberg.mode']) === 'copy'
+}
+
+export function losesTable(topic: Topic, catalog: Catalog): boolean {
+  if (!topic.deleted || isCancelled(topic) || isCopied(topic) || !catalog.drop) return false
+  const setting = topicSettings[DROP_WITH_TOPIC]
+  return parseSetting(DROP_WITH_TOPIC, setting, topic.settings[DROP_WITH_TOPIC])
 }
 
 export function snapshotRetentionMs({ settings }: Topic): number {

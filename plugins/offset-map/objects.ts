@@ -81,6 +81,16 @@ export function releaseFromTable(
   })
 }
 
+export async function releaseAllFromTable(database: Database, topicId: string): Promise<void> {
+  const { rows } = await sql<{ object_key: string }>`
+    select f.object_key from log_files as f cross join log_objects as o
+    where f.topic_id = ${topicId} and o.object_key = f.object_key and o.in_table = 1`.execute(
+    database.sql,
+  )
+  const keys = rows.map((row) => row.object_key)
+  await releaseFromTable(database, topicId, keys)
+}
+
 export async function collectable(
   database: Database,
   graceMs: number,

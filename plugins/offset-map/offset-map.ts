@@ -16,6 +16,7 @@ import {
   deleteForgottenObjects,
   forget,
   postpone,
+  releaseAllFromTable,
   releaseFromTable,
 } from './objects.ts'
 import {
@@ -115,6 +116,7 @@ export async function openOffsetMap(needs: MapNeeds): Promise<OpenOffsetMap> {
     applied: (topicId, sequence, lease) => removeApplied(context, topicId, sequence, lease),
     holdLog: (topicId) => holdLog(database, topicId),
     releaseFromTable: (topicId, keys) => releaseFromTable(database, topicId, keys),
+    releaseAllFromTable: (topicId) => releaseAllFromTable(database, topicId),
     unreleasedBytes: (topicId, keys) => unreleasedBytes(database, topicId, keys),
 
     logAges: () => readLogAges(database),

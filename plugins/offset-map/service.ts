@@ -139,6 +139,8 @@ export interface OffsetMap {
   holdLog(topicId: string): Promise<void>
   /** The table refers to a file from its change until this call. */
   releaseFromTable(topicId: string, keys: readonly string[]): Promise<void>
+  /** The same for every file of the topic, once its table has been dropped. */
+  releaseAllFromTable(topicId: string): Promise<void>
   /** The bytes of files that have left log and table but await that call: among `keys`, and not. */
   unreleasedBytes(topicId: string, keys: readonly string[]): Promise<[number, number]>
 

@@ -41,6 +41,7 @@ export default provider({
       ),
       security,
       autoCreate: admin.autoCreate,
+      createTopic: admin.createTopic,
       listGroups: groups.listGroups,
       listTransactions: coordinator.listTransactions,
     })

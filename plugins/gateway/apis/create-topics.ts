@@ -1,6 +1,5 @@
 // CreateTopics: a diskless topic is a shell that Kafka creates fenced, and a log of ours.
-import { pause } from '../../../runtime/waiting.ts'
-import { IcebridgeError, isKind } from '../../../schemas/errors.ts'
+import { IcebridgeError } from '../../../schemas/errors.ts'
 import {
   CreateTopics,
   type CreateTopicsRequest,
@@ -19,8 +18,7 @@ import {
   ownEntries,
   wantsDiskless,
 } from '../../topics/service.ts'
-import type { Intent } from '../creations.ts'
-import { type Call, type Gateway, shellHandler } from '../handler.ts'
+import { type Call, shellHandler } from '../handler.ts'
 import { withFence } from '../shells.ts'
 import { RESERVED } from '../stand-ins.ts'
 import { forget } from './topic-changes.ts'
@@ -28,9 +26,6 @@ import { forget } from './topic-changes.ts'
 type CreateCall = Call<CreateTopicsRequest, CreateTopicsResponse>
 type Wanted = CreateTopicsRequestCreatableTopic
 type Result = CreateTopicsResponseCreatableTopicResult
-
-const COMPLETE_TIMEOUT_MS = 20_000
-const COMPLETE_POLL_MS = 25
 
 export const createTopics = shellHandler(CreateTopics, { min: 2, max: 7 }, async (call) => {
   const { body, gateway } = call
@@ -97,25 +92,10 @@ async function createDiskless(call: CreateCall, wanted: Wanted): Promise<Result>
   const intent = await creations.begin(wanted.name, settings)
   const result = await ask(withFence(kafkas), false)
   if (result.errorCode === ErrorCode.NONE) {
-    await complete(call.gateway, intent)
+    await creations.finish(intent)
     return { ...result, configs }
   }
   // After a timeout Kafka may still create the shell, and the intent must be there for it.
   if (result.errorCode !== ErrorCode.REQUEST_TIMED_OUT) await creations.end(intent)
   return result
-}
-
-/** Brokers learn of a new topic a moment after the controller has answered. */
-async function complete({ creations, topics }: Gateway, intent: Intent): Promise<void> {
-  const signal = AbortSignal.timeout(COMPLETE_TIMEOUT_MS)
-  while (!signal.aborted) {
-    const topic = await creations.complete(intent).catch((error: unknown) => {
-      if (!isKind(error, 'unavailable') && !isKind(error, 'missing')) throw error
-    })
-    // The topic exists even if some worker is slow to say that it knows.
-    if (topic !== undefined) return topics.acknowledged(topic, signal).catch(() => undefined)
-    await pause(COMPLETE_POLL_MS, signal)
-  }
-  const message = `Kafka has created ${intent.name}, and its log will follow. Check again shortly.`
-  throw new IcebridgeError('unavailable', message)
 }

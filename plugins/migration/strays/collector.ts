@@ -97,7 +97,7 @@ export class StrayCollector {
     let again: Stray[] | undefined
     const batches = strays.map(({ batch }) => batch)
     try {
-      await this.#log.appendAlone(haul.topic, haul.partition, batches, (transaction, committed) => {
+      await this.#log.appendAlone([{ ...haul, batches }], (transaction, committed) => {
         again = mended(strays, committed.placements)
         const refusal = committed.placements.find((placement) => 'errorCode' in placement)
         if (refusal) throw new IcebridgeError('conflict', refusal.errorMessage)

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto'
 import { isDeepStrictEqual } from 'node:util'
 import type { SettingTexts } from '../../../runtime/settings.ts'
-import { isKind } from '../../../schemas/errors.ts'
+import { IcebridgeError, isKind } from '../../../schemas/errors.ts'
 import {
   CreateTopics,
   type CreateTopicsRequestCreatableTopic,
@@ -11,6 +11,7 @@ import {
 } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
 import { type Failure, failureOf } from '../../../schemas/kafka/failure.ts'
+import type { WantedTopic } from '../../gateway/service.ts'
 import { defaultTableName } from '../../iceberg/service.ts'
 import { DISKLESS, type NewTopic, type Topic } from '../../topics/service.ts'
 import { CLUSTER, type Rights, topic as topicNamed } from '../broker/access.ts'
@@ -81,6 +82,22 @@ export async function autoCreate(admin: Admin, rights: Rights, name: string): Pr
   // Metadata has no room for the reason.
   admin.scope.log.warn({ topic: name }, `The topic was not created. ${outcome.errorMessage}`)
   return ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+}
+
+/** For the worker's own plugins, which need no rights. */
+export async function createOwn(
+  admin: Admin,
+  own: WantedTopic,
+  validateOnly = false,
+): Promise<void> {
+  const configs = Object.entries(own.settings).map(([name, value]) => ({ name, value }))
+  const layout = { numPartitions: own.partitions, replicationFactor: -1, assignments: [] }
+  const outcome = await create(admin, { name: own.name, ...layout, configs }, validateOnly)
+  if ('id' in outcome) return untilKnown(admin, validateOnly ? [] : [outcome])
+  const message = outcome.errorMessage ?? `${own.name} cannot be created.`
+  const isTaken = outcome.errorCode === ErrorCode.TOPIC_ALREADY_EXISTS
+  const isPassing = outcome.errorCode === ErrorCode.REQUEST_TIMED_OUT
+  throw new IcebridgeError(isTaken ? 'conflict' : isPassing ? 'unavailable' : 'invalid', message)
 }
 
 function mayCreate(rights: Rights, name: string): boolean {

@@ -1,11 +1,12 @@
 // Wires the handlers that create, grow, configure and delete topics.
+import type { Upstream } from '../../gateway/service.ts'
 import type { Rights } from '../broker/access.ts'
 import type { Handler } from '../broker/handler.ts'
 import type { Needs } from '../broker/needs.ts'
 import { ABSENT } from './absent.ts'
 import { alterConfigs } from './alter-configs.ts'
 import type { Admin } from './context.ts'
-import { autoCreate, createTopics } from './create-topics.ts'
+import { autoCreate, createOwn, createTopics } from './create-topics.ts'
 import { describeConfigs, listConfigResources } from './describe-configs.ts'
 import { ADMIN_MIGRATIONS, ADMIN_TABLES } from './import.ts'
 import type { AdminConfig } from './settings.ts'
@@ -17,6 +18,7 @@ export interface AdminPart {
   readonly handlers: readonly Handler[]
   /** Returns an error code. With none, the topic is in this worker's copy. */
   autoCreate(rights: Rights, name: string): Promise<number>
+  readonly createTopic: Upstream['createTopic']
 }
 
 export async function openAdmin(
@@ -43,5 +45,6 @@ export async function openAdmin(
       ...ABSENT,
     ],
     autoCreate: (rights, name) => autoCreate(admin, rights, name),
+    createTopic: (wanted, validateOnly) => createOwn(admin, wanted, validateOnly),
   }
 }

@@ -28,6 +28,7 @@ export interface Parts {
   readonly handlers: readonly Handler[]
   readonly security: Gatekeeper
   readonly autoCreate: AutoCreate
+  readonly createTopic: Upstream['createTopic']
   readonly listGroups: (view: View) => Handler
   readonly listTransactions: (view: View) => Handler
 }
@@ -35,7 +36,7 @@ export interface Parts {
 export async function openBroker(
   needs: Needs,
   config: ValuesOf<typeof BROKER_SETTINGS>,
-  { handlers, security, autoCreate, listGroups, listTransactions }: Parts,
+  { handlers, security, autoCreate, createTopic, listGroups, listTransactions }: Parts,
 ): Promise<Upstream> {
   const { topics, installation, scope } = needs
   const brokers = new Brokers(needs, config['broker.id.retention.ms'], config['gateway.port'])
@@ -81,5 +82,7 @@ export async function openBroker(
     },
     describeConfigs: async (name) => named(name),
     alterConfigs: async (name, changes) => void (await topics.configure(named(name).id, changes)),
+    createTopic,
+    deleteTopic: (topicId) => topics.delete(topicId),
   }
 }

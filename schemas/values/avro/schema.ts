@@ -4,6 +4,8 @@ import type { WriterSchema } from '../format.ts'
 
 const PRIMITIVES = ['null', 'boolean', 'int', 'long', 'float', 'double', 'bytes', 'string'] as const
 const MAX_NESTING = 500
+/** Where Iceberg's writers keep a field's name, if Avro forbids it. */
+export const ORIGINAL_NAME = 'iceberg-field-name'
 
 interface Annotated {
   readonly logical?: string | undefined
@@ -117,7 +119,8 @@ function parseRecord(node: Json, outer: Place): AvroType {
   const record = define(outer, { kind: 'record', name, fields })
   const place = { ...outer, namespace: name.slice(0, Math.max(0, name.lastIndexOf('.'))) }
   for (const field of node.fields as Json[]) {
-    const fieldName = nameOf(field)
+    const original = field?.[ORIGINAL_NAME]
+    const fieldName = typeof original === 'string' ? original : nameOf(field)
     const doc = typeof field.doc === 'string' ? field.doc : undefined
     fields.push({ name: fieldName, doc, type: parseType(field.type, place) })
   }

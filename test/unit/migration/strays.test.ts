@@ -40,7 +40,7 @@ async function collect(meanwhile: (state: { epoch: number; entry: Entry }) => vo
       epochsIn: async () => new Map([[topic.id, state.epoch]]),
     },
   } as unknown as Migrations
-  const appendAlone: Log['appendAlone'] = async (_topic, _partition, _batches, within) => {
+  const appendAlone: Log['appendAlone'] = async (_runs, within) => {
     await within?.({} as Transaction, COMMITTED as unknown as Committed)
     appends++
   }
