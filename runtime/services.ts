@@ -129,6 +129,12 @@ export interface ConnectorOffsets {
    * has its lease, and `invalid` beyond 2 KiB a partition, 16 KiB an offset or 100,000 partitions.
    */
   commit(connector: string, lease: Lease, offsets: readonly ConnectorOffset[]): Promise<void>
+  /** As `commit`, in a transaction that the caller has fenced. */
+  write(
+    transaction: Transaction,
+    connector: string,
+    offsets: readonly ConnectorOffset[],
+  ): Promise<void>
 }
 export const ConnectorOffsets = service<ConnectorOffsets>('connector-offsets')
 
