@@ -1,7 +1,7 @@
 // Gathers a worker's settings from its file, then its variables, then `--set`.
 import { IcebridgeError } from '../../schemas/errors.ts'
+import { nearest } from '../../schemas/nearest.ts'
 import type { SettingTexts } from '../settings.ts'
-import { nearest } from './nearest.ts'
 import { readProperties } from './properties.ts'
 
 export interface SettingSources {

@@ -1,8 +1,9 @@
 // The table and the topic settings that an adoption asks for.
-import { nearest } from '../../../runtime/config/nearest.ts'
+
 import { parseSetting, type SettingTexts } from '../../../runtime/settings.ts'
 import type { ColumnSources } from '../../../schemas/copy/plan.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
+import { nearest } from '../../../schemas/nearest.ts'
 import { qualified, type TableName } from '../../iceberg/service.ts'
 import type { Topic, Topics } from '../../topics/service.ts'
 import type { Source } from './source.ts'

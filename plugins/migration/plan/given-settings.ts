@@ -1,7 +1,8 @@
 // Sorts the topic settings of a request into Icebridge's and Kafka's.
-import { nearest } from '../../../runtime/config/nearest.ts'
+
 import type { SettingTexts } from '../../../runtime/settings.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
+import { nearest } from '../../../schemas/nearest.ts'
 import type { TopicConfigs } from '../../gateway/service.ts'
 import type { Topics } from '../../topics/service.ts'
 
