@@ -23,6 +23,8 @@ export interface Wanted {
 export interface Answer {
   readonly errorCode: number
   readonly start?: bigint
+  /** The last stable offset. */
+  readonly end?: bigint
   readonly batches?: readonly Buffer[]
   readonly aborted?: readonly Aborted[]
 }
@@ -52,8 +54,9 @@ export function logOrigin(log: Log): Origin {
       }))
       if (waitMs > 0) await log.waitForData(reads, waitMs, signal)
       const fetched = await log.fetch(reads, FETCH_BYTES)
-      return fetched.map(({ errorCode, records, aborted }) => ({
+      return fetched.map(({ errorCode, records, aborted, lastStable }) => ({
         errorCode,
+        end: lastStable,
         aborted,
         batches: records.flatMap(splitBatches),
       }))
@@ -95,9 +98,11 @@ export function brokerOrigin(kafka: KafkaClient, brokerId: number): Origin {
       const response = await kafka.call(Fetch, request, { brokerId, maxVersion: 13 })
       const answers = new Map<string, Answer>()
       for (const { topic, topicId, partitions } of response.responses) {
-        for (const { partitionIndex, errorCode, records, abortedTransactions } of partitions) {
+        for (const partition of partitions) {
+          const { partitionIndex, errorCode, records, abortedTransactions } = partition
           const batches = splitBatches(Buffer.isBuffer(records) ? records : NO_BYTES)
-          const answer = { errorCode, batches, aborted: abortedTransactions ?? [] }
+          const end = partition.lastStableOffset
+          const answer = { errorCode, end, batches, aborted: abortedTransactions ?? [] }
           answers.set(`${topic || topicId}/${partitionIndex}`, answer)
         }
       }

@@ -6,9 +6,10 @@ import { Classic } from '../classic/service.ts'
 import { Log } from '../diskless/service.ts'
 import { Witness } from '../gateway/service.ts'
 import { Topics } from '../topics/service.ts'
+import { Cursors } from './cursors.ts'
 import { type Needs, partitionCounts } from './directory.ts'
 import { Produces } from './producing.ts'
-import { Reader } from './reader.ts'
+import { batchReader, recordReader } from './reader.ts'
 import { Writer } from './writer.ts'
 
 const common = {
@@ -23,7 +24,8 @@ const common = {
     services.topics.beforeAcknowledging((topic) => produces.drain(topic))
     const records: Records = {
       partitionCounts: (names) => partitionCounts(services, names),
-      reader: (positions) => new Reader(services, positions),
+      reader: (positions) => recordReader(new Cursors(services, positions)),
+      batchReader: (positions) => batchReader(new Cursors(services, positions)),
       writer: () => new Writer(services, produces),
     }
     return { records }

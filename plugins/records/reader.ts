@@ -1,150 +1,69 @@
-// Reads partitions from wherever they are served. Offsets are the same on both sides of a cutover.
+// Reads what has been committed, as records or as whole batches.
 import type { SinkRecord } from '../../runtime/api/index.ts'
-import type { Reading, ReadPosition, RecordReader } from '../../runtime/hosted/records.ts'
-import { pause, unlessAborted } from '../../runtime/waiting.ts'
-import { IcebridgeError, isKind } from '../../schemas/errors.ts'
-import { groupBy } from '../../schemas/group-by.ts'
-import { takeCommitted } from '../../schemas/kafka/committed.ts'
-import { ErrorCode, errorName, isRetriable } from '../../schemas/kafka/error-codes.ts'
-import { Directory, type Needs } from './directory.ts'
-import { type Answer, brokerOrigin, logOrigin, type Wanted } from './fetching.ts'
+import type {
+  BatchReader,
+  PartitionBatches,
+  Reading,
+  RecordReader,
+} from '../../runtime/hosted/records.ts'
+import { judgeBatches, takeCommitted } from '../../schemas/kafka/committed.ts'
+import type { Cursors } from './cursors.ts'
 
-const WAIT_MS = 250
-const RETRY_PAUSE_MS = 100
-/** A partition that fails for this long is reported, so that it shows in the task's status. */
-const PATIENCE_MS = 30_000
 const MAX_DECODED_BYTES = 16 * 2 ** 20
-const LOG = 'log'
+/** A round of batches stops at the first one after either of these. */
+const MAX_ROUND_BYTES = 16 * 2 ** 20
+const MAX_ROUND_RECORDS = 200_000
 
-interface Cursor {
-  readonly topic: string
-  readonly partition: number
-  offset: bigint | undefined
-  topicId?: string
-  /** Nobody has asked for this offset, so it may follow the partition's start. */
-  isFloating: boolean
-  failingSinceMs?: number | undefined
+export function recordReader(cursors: Cursors): RecordReader {
+  return {
+    async read(signal) {
+      const records: SinkRecord[] = []
+      const positions: Reading['positions'][number][] = []
+      let roomBytes = MAX_DECODED_BYTES
+      await cursors.advance(signal, {}, ({ topic, partition, offset }, answer) => {
+        const taken = takeCommitted(answer.batches ?? [], answer.aborted ?? [], offset, roomBytes)
+        roomBytes -= taken.sizeBytes
+        for (const record of taken.records) {
+          const headers = record.headers.map(({ key, value }) => ({ key: key.toString(), value }))
+          records.push({ topic, partition, ...record, headers })
+        }
+        if (taken.next !== offset) positions.push({ topic, partition, offset: taken.next })
+        return taken.next
+      })
+      return { records, positions }
+    },
+    close: () => cursors.close(),
+  }
 }
 
-interface Request extends Wanted {
-  readonly cursor: Cursor
-  readonly from: number | typeof LOG
-}
-
-export class Reader implements RecordReader {
-  readonly #needs: Needs
-  readonly #directory: Directory
-  readonly #cursors: Cursor[]
-  #isBusy = true
-
-  constructor(needs: Needs, positions: readonly ReadPosition[]) {
-    this.#needs = needs
-    this.#directory = new Directory(needs)
-    this.#cursors = positions.map((one) => ({ ...one, isFloating: one.offset === undefined }))
-  }
-
-  async read(signal: AbortSignal): Promise<Reading> {
-    const answered = await unlessAborted(this.#ask(signal), signal, 'A fetch')
-    const records: SinkRecord[] = []
-    const positions: Reading['positions'][number][] = []
-    let roomBytes = MAX_DECODED_BYTES
-    for (const [{ cursor, topic, partition, offset }, answer] of answered) {
-      cursor.failingSinceMs = undefined
-      cursor.offset = offset ?? answer.start
-      if (offset === undefined) continue
-      const taken = takeCommitted(answer.batches ?? [], answer.aborted ?? [], offset, roomBytes)
-      if (taken.next === offset) continue
-      roomBytes -= taken.sizeBytes
-      for (const record of taken.records) {
-        const headers = record.headers.map(({ key, value }) => ({ key: key.toString(), value }))
-        records.push({ topic, partition, ...record, headers })
-      }
-      cursor.offset = taken.next
-      cursor.isFloating = false
-      positions.push({ topic, partition, offset: taken.next })
-    }
-    this.#isBusy = positions.length > 0
-    // A fetch is filled in order, so the partitions take turns at being first.
-    this.#cursors.push(...this.#cursors.splice(0, 1))
-    if (!this.#isBusy && answered.length < this.#cursors.length) await pause(RETRY_PAUSE_MS, signal)
-    return { records, positions }
-  }
-
-  close(): void {
-    this.#directory.close()
-  }
-
-  /** The answers that can be used. */
-  async #ask(signal: AbortSignal): Promise<[Request, Answer][]> {
-    const names = [...new Set(this.#cursors.map(({ topic }) => topic))]
-    await this.#directory.learn(names)
-    const requests = this.#cursors.flatMap((cursor) => this.#request(cursor) ?? [])
-    const groups = groupBy(requests, ({ from, offset }) => `${from} ${offset === undefined}`)
-    const asked = [...groups.values()].map((group) => this.#askOrigin(group, signal))
-    const answered = (await Promise.all(asked)).flat()
-    // A shell would call an offset of the log out of range.
-    if (answered.some(([, { errorCode }]) => errorCode === ErrorCode.OFFSET_OUT_OF_RANGE)) {
-      await this.#needs.topics.refresh()
-    }
-    return answered.filter(([request, answer]) => this.#accepts(request, answer))
-  }
-
-  #request(cursor: Cursor): Request | undefined {
-    const { topic, partition, offset } = cursor
-    const place = this.#directory.place(topic, 'reads')
-    if (place.to === 'nowhere') return this.#failed(cursor, place.why)
-    const topicId = place.to === 'log' ? place.topic.id : place.layout.id
-    cursor.topicId ??= topicId
-    if (topicId !== cursor.topicId) {
-      const message = `The topic ${topic} was deleted and created again. Reset the connector's offsets.`
-      throw new IcebridgeError('invalid', message)
-    }
-    const from = place.to === 'log' ? LOG : (place.layout.partitions[partition]?.leader ?? -1)
-    if (from === -1) return this.#failed(cursor, 'it has no leader')
-    return { cursor, from, topic, topicId, partition, offset }
-  }
-
-  async #askOrigin(group: readonly Request[], signal: AbortSignal): Promise<[Request, Answer][]> {
-    const { from = LOG, offset } = group[0] ?? {}
-    const origin =
-      from === LOG ? logOrigin(this.#needs.log) : brokerOrigin(this.#directory.kafka, from)
-    try {
-      // While any partition has records, an idle broker must not hold up the round.
-      const waitMs = this.#isBusy ? 0 : WAIT_MS
-      const asking =
-        offset === undefined ? origin.starts(group) : origin.fetch(group, waitMs, signal)
-      const answers = await asking
-      return group.flatMap((request, index) => (answers[index] ? [[request, answers[index]]] : []))
-    } catch (error) {
-      if (!isKind(error, 'unavailable')) throw error
-      for (const { cursor } of group) this.#failed(cursor, error.message)
-      return []
-    }
-  }
-
-  #accepts({ cursor, from, topic, partition, offset }: Request, { errorCode }: Answer): boolean {
-    // Once the topic has moved, what Kafka holds beyond the seal is not the topic's.
-    if (from !== LOG && this.#directory.place(topic, 'reads').to !== 'kafka') return false
-    if (errorCode === ErrorCode.NONE) return true
-    const subject = `partition ${partition} of ${topic}`
-    if (errorCode === ErrorCode.OFFSET_OUT_OF_RANGE && cursor.isFloating) {
-      cursor.offset = undefined
-    } else if (errorCode === ErrorCode.OFFSET_OUT_OF_RANGE) {
-      const message = `There is no offset ${offset} in ${subject}: its records were deleted, or it ends earlier. Stop the connector, and change or reset its offsets.`
-      throw new IcebridgeError('invalid', message)
-    } else if (isRetriable(errorCode)) {
-      this.#failed(cursor, errorName(errorCode))
-    } else {
-      throw new IcebridgeError('invalid', `Cannot read ${subject}: ${errorName(errorCode)}.`)
-    }
-    return false
-  }
-
-  #failed(cursor: Cursor, why: string): undefined {
-    this.#directory.forgetLeaders(cursor.topic)
-    cursor.failingSinceMs ??= performance.now()
-    if (performance.now() - cursor.failingSinceMs < PATIENCE_MS) return undefined
-    const message = `Cannot read partition ${cursor.partition} of ${cursor.topic}: ${why}.`
-    throw new IcebridgeError('unavailable', message)
+export function batchReader(cursors: Cursors): BatchReader {
+  return {
+    async read(signal, round = {}) {
+      const partitions: PartitionBatches[] = []
+      let roomBytes = MAX_ROUND_BYTES
+      let roomRecords = MAX_ROUND_RECORDS
+      await cursors.advance(
+        signal,
+        round,
+        (position, { batches: fetched = [], aborted = [], end }) => {
+          const batches: Buffer[] = []
+          let next = position.offset
+          for (const { batch, header, isVisible } of judgeBatches(fetched, aborted)) {
+            if (roomBytes <= 0 || roomRecords <= 0) break
+            if (header.lastOffset < next) continue
+            next = header.lastOffset + 1n
+            if (!isVisible) continue
+            batches.push(batch)
+            roomBytes -= batch.length
+            roomRecords -= header.recordCount
+          }
+          partitions.push({ ...position, batches, next, end: end ?? next })
+          return next
+        },
+      )
+      return partitions
+    },
+    rewind: (position) => cursors.rewind(position),
+    close: () => cursors.close(),
   }
 }

@@ -26,6 +26,34 @@ export interface RecordReader {
   close(): void
 }
 
+export interface PartitionBatches extends TopicPartition {
+  readonly topicId: string
+  /** Where this reading began. The first batch may hold earlier records, which do not count. */
+  readonly offset: bigint
+  /** Whole and committed, with their CRCs checked. Markers and aborted batches are left out. */
+  readonly batches: readonly Buffer[]
+  /** The offset to read next. It also passes gaps, markers and aborted records. */
+  readonly next: bigint
+  /** The last stable offset. The partition has been read to its end if `next` is no less. */
+  readonly end: bigint
+}
+
+export interface Round {
+  /** Partitions to leave alone this time. */
+  readonly skips?: (partition: TopicPartition) => boolean
+  /** Whether to wait briefly for records. Unset, only if the last round had none. */
+  readonly waits?: boolean
+}
+
+/** Decodes nothing, so that a large read costs the event loop little. */
+export interface BatchReader {
+  /** Every partition that answered, also with no batches. One that is in trouble is left out. */
+  read(signal: AbortSignal, round?: Round): Promise<PartitionBatches[]>
+  /** Has the next read of a partition begin at this offset. Call it between reads. */
+  rewind(position: TopicPartition & { readonly offset: bigint }): void
+  close(): void
+}
+
 export interface OutgoingRecord extends Omit<NewRecord, 'offset'> {
   readonly topic: string
   readonly partition?: number | undefined
@@ -42,6 +70,7 @@ export interface Records {
   /** The partition counts of these topics, or of all but Kafka's own. Missing ones are left out. */
   partitionCounts(names?: readonly string[]): Promise<Map<string, number>>
   reader(positions: readonly ReadPosition[]): RecordReader
+  batchReader(positions: readonly ReadPosition[]): BatchReader
   writer(): RecordWriter
 }
 export const Records = service<Records>('records')

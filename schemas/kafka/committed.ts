@@ -1,5 +1,5 @@
 // Picks out of a fetch the records that a `read_committed` consumer sees.
-import { corruptBatch, hasValidCrc, readBatchHeader } from './batch.ts'
+import { type BatchHeader, corruptBatch, hasValidCrc, readBatchHeader } from './batch.ts'
 import { decodeRecords, type KafkaRecord } from './records.ts'
 
 export interface Aborted {
@@ -24,6 +24,26 @@ function isAbortMarker(batch: Buffer): boolean {
   return key?.length === 4 && key.readInt16BE(2) === ABORT_MARKER
 }
 
+/** Each batch of a fetch, after a check of its CRC, and whether its records are to be seen. */
+export function* judgeBatches(
+  batches: readonly Buffer[],
+  aborted: readonly Aborted[],
+): Generator<{ batch: Buffer; header: BatchHeader; isVisible: boolean }> {
+  const upcoming = aborted.toSorted((left, right) => Number(right.firstOffset - left.firstOffset))
+  const aborting = new Set<bigint>()
+  for (const batch of batches) {
+    const header = readBatchHeader(batch)
+    const { baseOffset, lastOffset, producerId, isControl, isTransactional } = header
+    if (!hasValidCrc(batch)) throw corruptBatch(`the one at offset ${baseOffset} fails its CRC`)
+    for (let one = upcoming.at(-1); one && one.firstOffset <= lastOffset; one = upcoming.at(-1)) {
+      aborting.add(one.producerId)
+      upcoming.pop()
+    }
+    if (isControl && isAbortMarker(batch)) aborting.delete(producerId)
+    yield { batch, header, isVisible: !isControl && !(isTransactional && aborting.has(producerId)) }
+  }
+}
+
 /** Stops at the first batch after `maxBytes`, since a small fetch may decompress to a lot. */
 export function takeCommitted(
   batches: readonly Buffer[],
@@ -31,30 +51,17 @@ export function takeCommitted(
   offset: bigint,
   maxBytes: number,
 ): Committed {
-  const upcoming = aborted.toSorted((left, right) => Number(right.firstOffset - left.firstOffset))
-  const aborting = new Set<bigint>()
   const records: KafkaRecord[] = []
   let next = offset
   let sizeBytes = 0
-  for (const batch of batches) {
+  for (const { batch, header, isVisible } of judgeBatches(batches, aborted)) {
     if (sizeBytes >= maxBytes) break
-    const { baseOffset, lastOffset, producerId, isControl, isTransactional } =
-      readBatchHeader(batch)
-    if (!hasValidCrc(batch)) throw corruptBatch(`the one at offset ${baseOffset} fails its CRC`)
-    for (let one = upcoming.at(-1); one && one.firstOffset <= lastOffset; one = upcoming.at(-1)) {
-      aborting.add(one.producerId)
-      upcoming.pop()
+    for (const record of isVisible ? decodeRecords(batch) : []) {
+      if (record.offset < offset) continue
+      records.push(record)
+      sizeBytes += RECORD_OVERHEAD_BYTES + (record.key?.length ?? 0) + (record.value?.length ?? 0)
     }
-    if (isControl) {
-      if (isAbortMarker(batch)) aborting.delete(producerId)
-    } else if (!(isTransactional && aborting.has(producerId))) {
-      for (const record of decodeRecords(batch)) {
-        if (record.offset < offset) continue
-        records.push(record)
-        sizeBytes += RECORD_OVERHEAD_BYTES + (record.key?.length ?? 0) + (record.value?.length ?? 0)
-      }
-    }
-    if (lastOffset >= next) next = lastOffset + 1n
+    if (header.lastOffset >= next) next = header.lastOffset + 1n
   }
   return { records, next, sizeBytes }
 }
