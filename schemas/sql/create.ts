@@ -78,6 +78,14 @@ function readSelect(cursor: Cursor): Token[] {
   return select
 }
 
+function checkOutputFormat(kind: Derivation['relationKind'], options: Options): void {
+  const format = kind === 'stream' ? 'JSON' : 'Avro'
+  const given = options.places['value.format']
+  if (given === undefined || given.value.trim().toLowerCase() === format.toLowerCase()) return
+  const message = `A ${kind} that a query makes is always written as ${format}.`
+  throw mistakeAt(given, message, "Leave 'value.format' out.")
+}
+
 /** Looks ahead for AS and a query, since they decide which options may come before. */
 function hasQuery({ tokens }: Cursor): boolean {
   return tokens.some(
@@ -112,6 +120,7 @@ export function readCreate(cursor: Cursor, script: string): Declaration | Deriva
     throw mistakeAt(cursor.peek(), 'The query decides the columns.', hint)
   }
   const options = readOptions(cursor, 'derived')
+  checkOutputFormat(relationKind, options)
   const select = readSelect(cursor)
   const selectText = textOf(script, select)
   return { kind: 'create-as', relationKind, name, ifNotExists, options, select, selectText }

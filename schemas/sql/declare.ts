@@ -13,7 +13,7 @@ export const DEFAULT_LATENESS_MS = 60_000
 export const DEFAULT_IDLE_MS = 10_000
 
 const TIME_KINDS = ['BIGINT', 'TIMESTAMP', 'TIMESTAMP_LTZ']
-const RESERVED = /^(?:_kafka_|_event_ms$)/i
+const RESERVED = /^(?:_kafka_|_sql_|_event_ms$)/i
 
 type Create = StatementOf<'create'>
 

@@ -6,8 +6,8 @@ import { isName, type Token } from './tokens.ts'
 
 const MAX_MESSAGE_CHARACTERS = 400
 const MAX_CANDIDATES = 4
-/** Our own columns and tables start with `_`, and the rest are DuckDB's catalog. */
-const HIDDEN = /(?:^|\.)(?:_|pg_|duckdb_|sqlite_|pragma_|information_schema)/
+/** Our own columns and tables, and DuckDB's catalog. */
+const HIDDEN = /(?:^|\.)(?:_kafka_|_event_ms|_sql_|pg_|duckdb_|sqlite_|pragma_|information_schema)/
 
 const ADVICE: readonly (readonly [RegExp, string])[] = [
   [/^Table with name/, 'SHOW RELATIONS lists what there is to read.'],

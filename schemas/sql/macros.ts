@@ -1,4 +1,4 @@
-// DeltaStream's functions that DuckDB lacks under those names.
+// Functions of streaming SQL dialects that DuckDB lacks under those names.
 
 const DEFINITIONS = [
   // The precision says what the number counts: 0 for seconds, 3 for milliseconds, 6 for microseconds.

@@ -78,9 +78,6 @@ const SHARED: Readonly<Record<string, Reader>> = {
   timestamp: (value) => ({ timestamp: value }),
   lateness: (value) => ({ latenessMs: whole(value, readDurationMs) }),
   'idle.timeout': (value) => ({ idleMs: whole(value, readDurationMs) }),
-  'topic.partitions': (value) => ({
-    partitions: whole(value, (cursor) => cursor.integer('a count', 1, MAX_PARTITIONS)),
-  }),
 }
 
 const READERS: Readonly<Record<Use, Readonly<Record<string, Reader>>>> = {
@@ -91,6 +88,9 @@ const READERS: Readonly<Record<Use, Readonly<Record<string, Reader>>>> = {
   },
   derived: {
     ...SHARED,
+    'topic.partitions': (value) => ({
+      partitions: whole(value, (cursor) => cursor.integer('a count', 1, MAX_PARTITIONS)),
+    }),
     'iceberg.rest.catalog.namespace.name': (value) => ({ namespace: nameOf(value) }),
     'iceberg.rest.catalog.table.name': (value) => ({ tableName: nameOf(value) }),
   },
