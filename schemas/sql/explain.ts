@@ -28,13 +28,26 @@ interface Failure {
   readonly pointed: Token | undefined
 }
 
+/** The characters that DuckDB draws two columns wide, near enough. */
+const WIDE = /[\u3000-\u9fff\uac00-\ud7a3\uff01-\uff60\p{Emoji_Presentation}]/u
+
+function indexAtWidth(text: string, width: number): number {
+  let [index, drawn] = [0, 0]
+  for (const character of text) {
+    if (drawn >= width) break
+    index += character.length
+    drawn += WIDE.test(character) ? 2 : 1
+  }
+  return index
+}
+
 /** Plain messages end by quoting a stretch of the SQL, with a caret under the place. */
 function readPlain(engineMessage: string, fragment: Fragment): Failure {
   const text = engineMessage.replace(/^[A-Z][A-Za-z ]* Error: /, '')
   const quote = /\n(LINE \d+: (?:\.\.\.)?)(.*?)(?:\.\.\.)?\n( *)\^+\s*$/.exec(text)
   if (quote === null) return { message: text, pointed: undefined }
   const [, label = '', stretch = '', indent = ''] = quote
-  const caret = indent.length - label.length
+  const caret = indexAtWidth(stretch, indent.length - label.length)
   // The stretch may reach into SQL that was put around the fragment, so shorter ones are tried.
   for (const reach of [stretch.length, 16, 8, 4]) {
     for (const start of [Math.max(0, caret - reach), caret]) {
@@ -70,9 +83,10 @@ function quotedIn(text: string): string[] {
 
 /** The user's token for the name that the message is about, from a place in the text onwards. */
 function tokenNamed(headline: string, fragment: Fragment, from?: Token): Token | undefined {
-  const named = /(?:with name|column named|key|column|table|near|field) ["']?([^"'\s]+)/i.exec(
-    headline,
-  )
+  const named =
+    /(?:with name|precision of|column named|key|column|table|near|field) ["']?([^"'\s]+)/i.exec(
+      headline,
+    )
   const name = (/column named "(.+)"/.exec(headline) ?? named)?.[1]?.toLowerCase()
   const tokens = fragment.spans.map((span) => span.token)
   // DuckDB points at the start of `c.sku`, which is at most a few tokens before the name.

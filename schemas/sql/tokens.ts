@@ -2,6 +2,8 @@
 import { mistakeAt, type Place, SqlMistake } from './mistake.ts'
 
 export const MAX_SCRIPT_CHARACTERS = 256 * 1024
+/** Parsing runs on the worker's event loop. */
+const MAX_TOKENS = 32_768
 
 export interface Token extends Place {
   /** A `word` is a keyword or a bare name. A `name` is quoted, and `text` is a string. */
@@ -68,6 +70,7 @@ function meaningOf(kind: Token['kind'], text: string, place: Place): string {
 
 /** The place that follows `text`, if it starts at `place`. */
 export function placeAfter(place: Place, text: string): Place {
+  if (/^[ -~]*$/.test(text)) return { line: place.line, column: place.column + text.length }
   const lines = text.split(/\r\n|\r|\n/)
   const width = Array.from(lines.at(-1) ?? '').length
   return {
@@ -84,10 +87,21 @@ export function tokenize(script: string): Token[] {
   const tokens: Token[] = []
   let place: Place = { line: 1, column: 1 }
   for (let offset = script.startsWith('\uFEFF') ? 1 : 0; offset < script.length; ) {
+    if (tokens.length > MAX_TOKENS) {
+      const message = `The SQL has more than ${MAX_TOKENS} words and symbols.`
+      throw mistakeAt(place, message, 'Send its statements in several parts.')
+    }
     const [kind, end] = scan(script, offset, place)
     const text = script.slice(offset, end)
     if (kind !== 'blank')
-      tokens.push({ kind, text, value: meaningOf(kind, text, place), offset, ...place })
+      tokens.push({
+        kind,
+        text,
+        value: meaningOf(kind, text, place),
+        offset,
+        line: place.line,
+        column: place.column,
+      })
     place = placeAfter(place, text)
     offset = end
   }

@@ -155,8 +155,9 @@ test.each([
 
 test('size and nesting are bounded', () => {
   expect(() => read(' '.repeat(MAX_SCRIPT_CHARACTERS + 1))).toThrow('longer than')
-  expect(() => parseType('ARRAY<'.repeat(20_000))).toThrow('nested')
-  expect(() => parseType(`INT${'[]'.repeat(20_000)}`)).toThrow('nested')
+  expect(() => read('1+'.repeat(20_000))).toThrow('words and symbols')
+  expect(() => parseType('ARRAY<'.repeat(5000))).toThrow('nested')
+  expect(() => parseType(`INT${'[]'.repeat(5000)}`)).toThrow('nested')
 })
 
 test('a prompt waits for a semicolon outside quotes and comments', () => {

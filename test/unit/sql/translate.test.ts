@@ -67,10 +67,11 @@ test.each([
 
 // The caret marks where the mistake must be reported.
 const MISTAKES = [
-  ["'é', ^nate FROM payment", 'Did you mean note'],
+  ["'é日本語日本語日本語', ^nate FROM payment", 'Did you mean note'],
   [`${'id, '.repeat(60)}^nate, ${'id, '.repeat(60)}id FROM payment`, 'Did you mean note'],
   ['p.^_kafka_ofset FROM payment p', 'DESCRIBE'],
   ['payment -> ^di FROM payment', 'id'],
+  ['^TO_TIMESTAMP_LTZ(id, 2) FROM payment', 'reference'],
   ['* FROM ^paymnt', 'Did you mean payment?'],
   ['^lowr(note) FROM payment', 'Did you mean lower?'],
   ['lower(note), ^lower(id) FROM payment', 'VARCHAR'],
