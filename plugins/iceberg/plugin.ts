@@ -19,9 +19,10 @@ import { Ledger, TableLedger } from './ledger.ts'
 import { reclaim } from './reclaim.ts'
 import { RestCatalog } from './rest-catalog.ts'
 import { serveCatalog } from './rest-routes.ts'
-import { Catalog, CopyTables, TableRecovery, Tables } from './service.ts'
+import { Catalog, CopyTables, TableRecovery, TableSources, Tables } from './service.ts'
 import { checkSettings } from './setting-checks.ts'
 import { isCopied, losesTable, topicSettings, wantedName, workerSettings } from './settings.ts'
+import { tableSources } from './sources.ts'
 import { tableReporter } from './status.ts'
 import { migrations } from './store.ts'
 
@@ -49,6 +50,7 @@ const tables = provider({
     copyFiles: CopyFiles,
     tables: Tables,
     copies: CopyTables,
+    sources: TableSources,
     ledger: TableLedger,
     held: TableHeldFiles,
   },
@@ -81,6 +83,12 @@ const tables = provider({
       copyFiles: files,
       tables: ledger,
       copies: copyTables({ ...services, catalog, ledger, files }),
+      sources: tableSources({
+        topics,
+        ledger,
+        namespace,
+        installationId: services.installation.id,
+      }),
       ledger,
       held,
     }

@@ -1,6 +1,7 @@
 // Each topic's Iceberg table, and the catalog that holds it.
 import { type Lease, service } from '../../runtime/plugin.ts'
 import type { SettingTexts } from '../../runtime/settings.ts'
+import type { Column } from '../../schemas/columns/types.ts'
 import type { CopyPlan } from '../../schemas/copy/plan.ts'
 import type { NewTable, TableMetadata } from '../../schemas/iceberg/metadata.ts'
 import type { Requirement } from '../../schemas/iceberg/requirements.ts'
@@ -73,6 +74,30 @@ export interface Tables {
   release(topicId: string): Promise<void>
 }
 export const Tables = service<Tables>('iceberg-tables')
+
+export interface TableSource {
+  readonly topic: Topic
+  readonly isCopy: boolean
+  /** By partition, the first offset that the current snapshot lacks. Unknown if it was set back. */
+  readonly offsets: ReadonlyMap<number, bigint> | undefined
+}
+
+/** For readers that add to a table what its topic's log has beyond it. */
+export interface TableSources {
+  /** `iceberg.namespace`. */
+  readonly namespace: readonly string[]
+  /** From the database, the topics that feed a table, or will once it exists. */
+  all(): Promise<{ topic: Topic; name: TableName }[]>
+  /** Nothing if the table is not this topic's. */
+  sourceOf(topic: Topic, table: TableMetadata | undefined): TableSource | undefined
+  /** The table as it would be once the topic has these columns. Nothing is committed. */
+  grown(
+    source: TableSource,
+    table: TableMetadata | undefined,
+    columns: readonly Column[],
+  ): TableMetadata
+}
+export const TableSources = service<TableSources>('iceberg-table-sources')
 
 export interface ReclaimedTable extends TableProgress {
   /** The data files of the current snapshot, and those that only older ones have. */

@@ -15,13 +15,15 @@ const FOOTER_CACHE_BYTES = 32 * 1024 * 1024
 /** About what the objects around a cached entry's bytes take. */
 const ENTRY_BYTES = 256
 
+type Readable = Pick<ObjectStore, 'get'>
+
 export class FileReader {
-  readonly #objects: ObjectStore
+  readonly #objects: Readable
   readonly #threads: ThreadPool<ReplayOperations>
   readonly #directories = new SharedLoads(FOOTER_CACHE_BYTES, directoryBytes)
   readonly #groups: SharedLoads<ReplayedGroup>
 
-  constructor(objects: ObjectStore, threads: ThreadPool<ReplayOperations>, cacheBytes: number) {
+  constructor(objects: Readable, threads: ThreadPool<ReplayOperations>, cacheBytes: number) {
     this.#objects = objects
     this.#threads = threads
     this.#groups = new SharedLoads(cacheBytes, groupBytes)
@@ -72,7 +74,7 @@ export function withBufferBounds(metrics: FileMetrics): FileMetrics {
   return { ...metrics, columns }
 }
 
-export async function readFooter(objects: ObjectStore, key: string): Promise<StoredFooter> {
+export async function readFooter(objects: Readable, key: string): Promise<StoredFooter> {
   const preamble = await objects.get(key, { position: 0, sizeBytes: PREAMBLE_BYTES })
   const place = decodePreamble(preamble)
   return { bytes: await objects.get(key, place), place }

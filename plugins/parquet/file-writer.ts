@@ -29,6 +29,12 @@ export interface WriterParts {
   readonly log: Scope['log']
 }
 
+interface Encoded {
+  readonly file: FileBytes
+  readonly mapping: Mapping
+  readonly spans: RowSpan[]
+}
+
 export async function writeAndUpload(
   parts: WriterParts,
   topic: Topic,
@@ -38,13 +44,14 @@ export async function writeAndUpload(
   return upload(parts.objects, topic.id, file, mapping.version, spans)
 }
 
-/** The columns that writing `given` would leave the topic with. Nothing is stored. */
-export async function previewColumns(
+/** As writing `given` would go, if the topic's columns were `before`. Nothing is stored. */
+export async function encodeUnstored(
   parts: WriterParts,
   topic: Topic,
   given: readonly PartitionBatches[],
-): Promise<Mapping> {
-  let mapping = await parts.columns.newest(topic.id)
+  before?: Mapping,
+): Promise<Encoded> {
+  let mapping = before ?? (await parts.columns.newest(topic.id))
   const columns: WriterParts['columns'] = {
     newest: async () => mapping,
     async evolve(_topicId, shapes) {
@@ -52,14 +59,23 @@ export async function previewColumns(
       return mapping
     },
   }
-  return (await encode({ ...parts, columns }, topic, given)).mapping
+  return encode({ ...parts, columns }, topic, given)
+}
+
+/** The columns that writing `given` would leave the topic with. */
+export async function previewColumns(
+  parts: WriterParts,
+  topic: Topic,
+  given: readonly PartitionBatches[],
+): Promise<Mapping> {
+  return (await encodeUnstored(parts, topic, given)).mapping
 }
 
 async function encode(
   { formats, columns, threads, maxGroupBytes, log }: WriterParts,
   topic: Topic,
   given: readonly PartitionBatches[],
-): Promise<{ file: FileBytes; mapping: Mapping; spans: RowSpan[] }> {
+): Promise<Encoded> {
   let input: readonly PartitionInput[] = given.map(({ partition, batches }) => ({
     partition,
     batches: owned(batches),

@@ -12,6 +12,7 @@ import type { CopyOperations } from './copy-thread.ts'
 import { keyCleaner } from './file-cleaner.ts'
 import { copyExtents } from './file-copier.ts'
 import { mergeAndUpload } from './file-merger.ts'
+import { previewer } from './file-preview.ts'
 import { FileReader, naming } from './file-reader.ts'
 import { survey } from './file-survey.ts'
 import { fitting, previewColumns, writeAndUpload } from './file-writer.ts'
@@ -75,6 +76,7 @@ export default provider({
       write: (topic, input) => writeAndUpload(writer, topic, input),
       previewColumns: async (topic, input) =>
         tableColumns((await previewColumns(writer, topic, input)).columns),
+      previewer: (topic) => previewer({ ...writer, replaying, copying }, topic),
       fitting: (input, maxBytes) => fitting(writer, input, maxBytes),
       merge: (topicId, files) => mergeAndUpload(merger, topicId, files),
       keyCleaner: (topicId, pass) => keyCleaner(merger, topicId, pass),

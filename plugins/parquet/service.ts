@@ -54,6 +54,18 @@ export interface KeyPass extends Pick<Sieve, 'expiredTo'> {
   readonly maxMapBytes: number
 }
 
+/** A file that exists only in memory. */
+export interface Preview {
+  readonly bytes: Buffer
+  readonly rowCount: number
+  readonly columns: readonly Column[]
+  /** As `Parquet.copyRows`, for all of its rows. */
+  copyRows(plan: CopyPlan): Promise<Copied>
+}
+
+/** One call at a time. Each file has the columns of those before it, under the same field ids. */
+export type Previewer = (input: readonly PartitionBatches[]) => Promise<Preview>
+
 export interface Parquet {
   /**
    * Writes and uploads one file from input sorted by partition and offset. `unavailable` while a
@@ -63,6 +75,8 @@ export interface Parquet {
   write(topic: Topic, input: readonly PartitionBatches[]): Promise<WrittenFile>
   /** The columns that the topic would have after `write`. Stores nothing. */
   previewColumns(topic: Topic, input: readonly PartitionBatches[]): Promise<readonly Column[]>
+  /** As `write`, but stores nothing. The ids of new columns mean nothing to anyone else. */
+  previewer(topic: Topic): Previewer
   /** The first inputs, and at least one, that fit in `maxBytes` decompressed. Takes the memory. */
   fitting(input: readonly PartitionBatches[], maxBytes: number): Promise<PartitionBatches[]>
   /**

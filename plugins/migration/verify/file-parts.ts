@@ -2,14 +2,14 @@
 import { pruned } from '../../../schemas/copy/keys.ts'
 import { columnsOf } from '../../../schemas/copy/table-columns.ts'
 import {
-  type Chunk,
   decodeFooter,
   encodeFooter,
   type Footer,
   type RowGroup,
 } from '../../../schemas/parquet/footer.ts'
 import { withoutColumns } from '../../../schemas/parquet/null-columns.ts'
-import { mapChunks, withRowGroups } from '../../../schemas/parquet/row-groups.ts'
+import { packChunks } from '../../../schemas/parquet/packing.ts'
+import { withRowGroups } from '../../../schemas/parquet/row-groups.ts'
 import { nodesOf } from '../../../schemas/parquet/schema.ts'
 import type { ByteRange } from '../../storage/service.ts'
 import type { RowReading } from './stored-rows.ts'
@@ -84,21 +84,7 @@ function divided({ columns }: RowGroup, names: readonly string[]): Set<string>[]
   return parts
 }
 
-/** For a footer of one row group. */
 function packed(footer: Footer): Part {
-  const ranges: { position: number; sizeBytes: number }[] = []
-  let sizeBytes = 0
-  const group = mapChunks(footer.rowGroups[0] as RowGroup, (chunk): Chunk => {
-    const position = chunk.dictionaryPosition || chunk.dataPosition
-    // It starts at 1, since a dictionary at 0 means that there is none.
-    const shift = sizeBytes - position + 1
-    const last = ranges.at(-1)
-    if (last && last.position + last.sizeBytes === position) last.sizeBytes += chunk.sizeBytes
-    else ranges.push({ position, sizeBytes: chunk.sizeBytes })
-    sizeBytes += chunk.sizeBytes
-    const dictionaryPosition = chunk.dictionaryPosition ? position + shift : undefined
-    return { ...chunk, dataPosition: chunk.dataPosition + shift, dictionaryPosition }
-  })
-  const alone = withRowGroups(footer, [{ ...group, position: 1, sizeBytes }])
-  return { ranges, footer: new Uint8Array(encodeFooter(alone)) }
+  const { ranges, footer: moved } = packChunks(footer, 1)
+  return { ranges, footer: new Uint8Array(encodeFooter(moved)) }
 }
