@@ -17,6 +17,8 @@ export class ColumnBuffer {
   validity = new Uint8Array(0)
   offsets = new Int32Array(1)
   values = Buffer.alloc(0)
+  /** The last index that is null only because its value did not fit, or -1. */
+  lostIndex = -1
   #numbers = new DataView(this.values.buffer)
   readonly #hasOffsets: boolean
   #capacity = 0
@@ -112,6 +114,11 @@ export class ColumnBuffer {
     this.values.write(text, position)
   }
 
+  /** Leaves the index null, for a value that the column cannot hold. */
+  lose(index: number): void {
+    this.lostIndex = index
+  }
+
   /** Makes a list or map not null. It keeps the elements that it already has at this index. */
   openList(index: number): void {
     if (index >= this.#capacity) this.#grow(index + 1)
@@ -127,6 +134,7 @@ export class ColumnBuffer {
 
   /** Forgets everything from this index on: a half-written row, or with 0 a whole row group. */
   truncate(length: number): void {
+    if (this.lostIndex >= length) this.lostIndex = -1
     if (length < this.#length) {
       this.validity.fill(0, (length >> 3) + 1, (this.#length + 7) >> 3)
       this.validity[length >> 3] = (this.validity[length >> 3] ?? 0) & ((1 << (length & 7)) - 1)

@@ -16,7 +16,7 @@ import { scanTopic } from './scan.ts'
 
 /** How far before a partition's end a record that names a schema is looked for. */
 const TAIL_OFFSETS = 100n
-const RESERVED = /^(?:_kafka_|_event_ms$)/
+const RESERVED = /^(?:_kafka_|_sql_|_event_ms$)/
 
 export async function registryColumns(
   needs: InputNeeds,

@@ -4,6 +4,9 @@ import { parse } from 'lossless-json'
 import { messageOf } from '../../../schemas/errors.ts'
 import { spellDate, spellInstant } from '../../../schemas/values/json/times.ts'
 
+/** A value that breaks its own schema, such as a decimal with too many digits. It fits no type. */
+export const LOST = Symbol('lost')
+
 export type Datum =
   | null
   | boolean
@@ -13,6 +16,7 @@ export type Datum =
   | Buffer
   | Digits
   | Moment
+  | typeof LOST
   | Datum[]
   | Map<Datum, Datum>
   | Fields
@@ -102,6 +106,7 @@ export function fieldOf(fields: Fields, name: string): Datum | undefined {
 
 /** Text as it is, and anything else as JSON would have it. */
 export function textOf(datum: Datum): string {
+  if (datum === LOST) throw new Misfit('is out of the range that its schema gives it')
   if (typeof datum !== 'object' || datum === null) return String(datum)
   if (datum instanceof Digits || datum instanceof Moment) return datum.text
   if (Buffer.isBuffer(datum)) return datum.toString('base64')

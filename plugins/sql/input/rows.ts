@@ -11,7 +11,7 @@ import type { SqlColumn, SqlType } from '../../../schemas/sql/types.ts'
 import { type Cast, castToColumn } from './casts.ts'
 import { type Datum, fieldOf, isFields, Misfit } from './datum.ts'
 import { guessKey, type Part, parsePart, type Schemas } from './parsing.ts'
-import { microsOf, millisecondsOf } from './scalars.ts'
+import { millisecondsOf } from './scalars.ts'
 
 /** The end of the year 9999. */
 const LAST_MS = 253_402_300_799_999n
@@ -149,6 +149,5 @@ function millisecondsIn(value: DuckDBValue | undefined): bigint | undefined {
   if (typeof value === 'bigint') return value
   const isTimestamp =
     value instanceof DuckDBTimestampValue || value instanceof DuckDBTimestampTZValue
-  const micros = isTimestamp ? value.micros : microsOf(String(value))
-  return micros === undefined ? undefined : millisecondsOf(micros)
+  return isTimestamp ? millisecondsOf(value.micros) : undefined
 }

@@ -8,7 +8,16 @@ import { decimalText } from '../../../schemas/values/decimals.ts'
 import type { ValueCodec, WriterSchema } from '../../../schemas/values/format.ts'
 import { codecFor } from '../../../schemas/values/formats.ts'
 import { uuidText } from '../../../schemas/values/framing.ts'
-import { DAY_MICROS, type Datum, Digits, type Fields, Misfit, Moment, parseJson } from './datum.ts'
+import {
+  DAY_MICROS,
+  type Datum,
+  Digits,
+  type Fields,
+  LOST,
+  Misfit,
+  Moment,
+  parseJson,
+} from './datum.ts'
 
 /** Throws a `Misfit`. `selector` is the frame's. */
 export type SchemaReader = (body: Buffer, selector?: Buffer) => Datum
@@ -72,6 +81,7 @@ function fieldsAt(buffers: readonly ColumnBuffer[], index: number): Fields {
 }
 
 function datumAt(buffer: ColumnBuffer | undefined, index: number): Datum {
+  if (buffer?.lostIndex === index) return LOST
   if (!buffer || !bitAt(buffer.validity, index)) return null
   const { column, children, offsets } = buffer
   if (typeof column.type === 'string') return primitiveAt(buffer, index)

@@ -78,11 +78,11 @@ function decimalColumn(precision: number, scale: number, fixedBytes: number | un
   return {
     type: `decimal(${precision}, ${scale})`,
     read(reader, column, index) {
-      if (!takeUnscaled(reader, fixedBytes)) return
+      if (!takeUnscaled(reader, fixedBytes)) return column.lose(index)
       const { bytes, taken, position } = reader
       if (!fits(bytes, taken, position)) {
         reader.exact = false
-        return
+        return column.lose(index)
       }
       if (position - taken <= SMALL_BYTES) {
         column.setSmallDecimal(index, bytes.readIntBE(taken, position - taken))
@@ -130,7 +130,8 @@ export const BIG_DECIMAL: Leaf = {
     if (reader.position !== innerEnd) reader.exact = false
     reader.position = innerEnd
     reader.end = end
-    if (unscaled !== undefined) column.setText(index, decimalText({ unscaled, scale }))
+    if (unscaled === undefined) column.lose(index)
+    else column.setText(index, decimalText({ unscaled, scale }))
   },
   write(sink, column, index) {
     const { unscaled, scale } = parseDecimal(column.text(index))

@@ -18,7 +18,7 @@ function timeOfDay(fractionDigits: number): Leaf {
       const units = reader.approximate()
       if (units < 0 || units >= DAY_SECONDS * unitsPerSecond) {
         reader.exact = false
-        return
+        return column.lose(index)
       }
       const clock = new Date(Math.floor(units / unitsPerSecond) * 1000).toISOString().slice(11, 19)
       const fraction = String(units % unitsPerSecond).padStart(fractionDigits, '0')
@@ -40,8 +40,9 @@ function millisecondStamp(type: Primitive): Leaf {
       const micros = reader.approximate() * 1000
       if (Number.isSafeInteger(micros)) return column.setSafeInteger(index, micros)
       const large = reader.bigint() * 1000n
-      if (large === BigInt.asIntN(64, large)) column.setLong(index, large)
-      else reader.exact = false
+      if (large === BigInt.asIntN(64, large)) return column.setLong(index, large)
+      reader.exact = false
+      column.lose(index)
     },
     write(sink, column, index) {
       const micros = column.approximate(index)

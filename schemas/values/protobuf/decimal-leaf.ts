@@ -45,7 +45,7 @@ export const DECIMAL: Leaf = {
     if (isTooLong || start === end || precision < 0 || hasSignPadding(bytes, start, end)) {
       reader.exact = false
     }
-    if (isTooLong) return
+    if (isTooLong) return column.lose(index)
     const unscaled = fromTwosComplement(bytes, start, end)
     const text = decimalText({ unscaled, scale })
     reader.spend(text.length >> 4)

@@ -50,7 +50,7 @@ export const TIMESTAMP: Leaf = {
     }
     if (seconds < MIN_SECONDS || seconds > MAX_SECONDS || nanos < 0 || nanos >= 1e9) {
       reader.exact = false
-      return
+      return column.lose(index)
     }
     note |= nanos % 1000
     if (note !== 0) reader.note(ordinal, [note])
