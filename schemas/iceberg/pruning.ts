@@ -64,5 +64,6 @@ export function unscaledOf(bytes: Uint8Array): bigint {
 
 function compare(left: Comparable, right: Comparable): number {
   if (left instanceof Uint8Array) return Buffer.compare(left, right as Uint8Array)
-  return Number(left > right) - Number(left < right)
+  const other = right as bigint | number
+  return Number(left > other) - Number(left < other)
 }
