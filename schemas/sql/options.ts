@@ -65,9 +65,13 @@ function whole<T>(value: Token, read: (cursor: Cursor) => T): T {
   })
 }
 
+export function isTopicName(name: string): boolean {
+  return /^(?!\.\.?$)[\w.-]{1,249}$/.test(name)
+}
+
 function nameOf(value: Token): string {
   const name = value.value.trim()
-  if (/^(?!\.\.?$)[\w.-]{1,249}$/.test(name)) return name
+  if (isTopicName(name)) return name
   const hint = 'Use up to 249 letters, digits, dots, dashes and underscores.'
   throw mistakeAt(value, `${value.text} cannot be used as a name here.`, hint)
 }

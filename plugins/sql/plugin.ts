@@ -1,0 +1,34 @@
+// Wires SQL: its route, its catalog, and the connector that runs each continuous query.
+import { provider } from '../../runtime/plugin.ts'
+import { Http } from '../../runtime/services.ts'
+import { queryConnector } from './catalog/connector.ts'
+import { MIGRATIONS, Relations } from './catalog/relations.ts'
+import { listQueries } from './catalog/status.ts'
+import { ENGINE_SETTINGS, openEngine } from './engine/engine.ts'
+import { base, Needs } from './needs.ts'
+import { addSqlRoute } from './routes.ts'
+import { startCheckpoints } from './runner/sweep.ts'
+import { Queries } from './service.ts'
+
+export default [
+  provider({
+    name: 'sql',
+    config: ENGINE_SETTINGS,
+    needs: { ...base, http: Http },
+    provides: { needs: Needs, queries: Queries },
+    async start(context) {
+      const { http, ...services } = context.services
+      await services.database.migrate('sql', MIGRATIONS)
+      await startCheckpoints(context, services)
+      const needs: Needs = {
+        ...services,
+        engine: openEngine(context, context.config, services.cluster.dataDir),
+        relations: new Relations(services.database),
+      }
+      addSqlRoute(context, http, needs)
+      const queries: Queries = { list: (signal) => listQueries(needs, signal) }
+      return { needs, queries }
+    },
+  }),
+  queryConnector,
+]
