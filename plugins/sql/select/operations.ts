@@ -78,6 +78,7 @@ function fileOf(entry: ManifestEntry, spec: PartitionSpec): TableFile {
     sequence: entry.sequence_number ?? 0n,
     partition: isPartitioned ? stringifyJson([spec['spec-id'], ...values]) : '',
     constants: new Map(constants),
-    equalityIds: file.equality_ids ?? [],
+    // PyIceberg stores them as longs.
+    equalityIds: file.equality_ids?.map(Number) ?? [],
   }
 }
