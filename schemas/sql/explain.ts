@@ -8,6 +8,8 @@ const MAX_MESSAGE_CHARACTERS = 400
 const MAX_CANDIDATES = 4
 /** Our own columns and tables, and DuckDB's catalog. */
 const HIDDEN = /(?:^|\.)(?:_kafka_|_event_ms|_sql_|pg_|duckdb_|sqlite_|pragma_|information_schema)/
+/** What DuckDB says of `a AS a` if there is no `a`. A continuous query names every column so. */
+const OWN_ALIAS = /^Column (".+") referenced that exists in the SELECT clause.*/
 
 const ADVICE: readonly (readonly [RegExp, string])[] = [
   [/^Table with name/, 'SHOW RELATIONS lists what there is to read.'],
@@ -120,7 +122,8 @@ export function explainFailure(engineMessage: string, fragment: Fragment): SqlMi
   const [headline = '', ...details] = message.split('\n').map((line) => line.trim())
   const token = tokenNamed(headline, fragment, pointed) ?? pointed ?? fragment.spans[0]?.token
   if (headline.startsWith('syntax error')) return syntaxMistake(token)
-  const sentence = headline.slice(0, MAX_MESSAGE_CHARACTERS).replace(/[.!]?$/, '.')
+  const plain = headline.replace(OWN_ALIAS, 'There is no column $1')
+  const sentence = plain.slice(0, MAX_MESSAGE_CHARACTERS).replace(/[.!]?$/, '.')
   const worded = sentence.charAt(0).toUpperCase() + sentence.slice(1)
   return mistakeAt(token, worded, hintFor(headline, details))
 }
