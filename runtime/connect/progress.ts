@@ -2,6 +2,7 @@
 import type { FastifyInstance } from 'fastify'
 import { IcebridgeError } from '../../schemas/errors.ts'
 import type { ConnectorCatalog } from '../connectors/catalog.ts'
+import { classIn } from '../connectors/classes.ts'
 import type { OffsetStore } from '../connectors/offsets.ts'
 import type { TopicTracker } from '../connectors/topics.ts'
 import type { ConnectorOffset, ConnectorStatus } from '../services.ts'
@@ -54,6 +55,7 @@ export function addOffsetRoutes(
   async function changeable(name: string): Promise<ConnectorStatus> {
     const { planner, status } = await catalog.snapshot(name)
     if (planner.origin === 'user') return status
+    if (catalog.classes.find(classIn(planner.config))?.managedBy !== undefined) return status
     const message = `The connector ${name} is built in, and has no offsets that could be changed.`
     throw new IcebridgeError('invalid', message)
   }
