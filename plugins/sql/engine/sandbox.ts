@@ -1,6 +1,9 @@
 // DuckDB in a process of its own, which can reach one scratch folder and nothing else.
 import type { DuckDBConnection } from '@duckdb/node-api'
 import type { SqlColumn } from '../../../schemas/sql/types.ts'
+import type { Limits } from './settings.ts'
+
+export { EngineError, LimitError } from './errors.ts'
 
 /** What an operation works with, in the sandbox's process. */
 export interface Inside {
@@ -12,12 +15,13 @@ export interface Inside {
 export type Operations = Record<string, (input: never, inside: Inside) => unknown>
 
 /**
- * Calls run one at a time, in order. What DuckDB refuses is an `EngineError`, and a process that
- * has died is `unavailable`.
+ * Calls run one at a time, in order. What DuckDB refuses is an `EngineError`, running out of
+ * memory or disk is a `LimitError`, and a process that has died is `unavailable`.
  */
 export interface Sandbox {
   /** Private, and deleted with the sandbox. */
   readonly folder: string
+  readonly limits: Limits
   /** Runs statements in DuckDB's own dialect. */
   run(sql: string): Promise<void>
   /** For our own small queries. A BIGINT is a `bigint`, and a BLOB a `Uint8Array`. */
