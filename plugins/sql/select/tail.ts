@@ -14,6 +14,7 @@ type TailNeeds = Pick<Needs, 'offsets' | 'log' | 'parquet' | 'tables'>
 
 /** A piece ends with the extent that passes it. */
 const PIECE_BYTES = 4 * 2 ** 20
+const DECOMPRESSED_BYTES = 32 * 2 ** 20
 const EXTENTS_AT_ONCE = 256
 
 /** The offsets of a partition that are still to be read. */
@@ -45,12 +46,16 @@ export async function* tailOf(
     const contents = await committedIn(needs, topicId, extents)
     // Compaction has just moved them.
     if (contents === undefined) continue
-    const piece = extents.flatMap((extent) => {
-      const rest = rests[extent.partition] as Rest
-      const batches = within(contents.get(extent) as Buffer, rest)
-      rest.offset = extent.endOffset
-      return batches.length > 0 ? { partition: extent.partition, batches } : []
-    })
+    const read = extents.map((extent) => ({
+      partition: extent.partition,
+      batches: within(contents.get(extent) as Buffer, rests[extent.partition] as Rest),
+    }))
+    const fitting = await needs.parquet.fitting(read, DECOMPRESSED_BYTES)
+    for (const { partition, endOffset } of extents.slice(0, fitting.length)) {
+      const rest = rests[partition] as Rest
+      rest.offset = endOffset
+    }
+    const piece = fitting.filter(({ batches }) => batches.length > 0)
     if (piece.length > 0) yield piece
   }
 }
