@@ -4,7 +4,7 @@ import type { IncomingMessage } from 'node:http'
 import { unescape as percentDecode } from 'node:querystring'
 import { text as readText } from 'node:stream/consumers'
 import { type Command, Option } from 'commander'
-import { isInteger, isSafeNumber, parse, stringify } from 'lossless-json'
+import { isInteger, isSafeNumber, type NumberParser, parse, stringify } from 'lossless-json'
 import { IcebridgeError, messageOf } from '../../schemas/errors.ts'
 import { kindOfStatus } from '../http/statuses.ts'
 
@@ -18,6 +18,13 @@ export interface WorkerClient {
   /** An integer that a `number` cannot hold arrives as a `bigint`. */
   request<T>(method: string, path: string, body?: unknown): Promise<T>
 }
+
+export type Exchange = (
+  method: string,
+  path: string,
+  body?: unknown,
+  signal?: AbortSignal,
+) => Promise<{ status: number; answer: unknown }>
 
 const DEFAULT_URL = 'http://127.0.0.1:8183'
 const SILENCE_TIMEOUT_MS = 300_000
@@ -40,26 +47,34 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${stringify(value, undefined, 2)}\n`)
 }
 
-export function workerClient(options: RemoteOptions): WorkerClient {
+/** For a command that reads refusals itself, or numbers in a way of its own. */
+export function workerExchange(
+  options: RemoteOptions,
+  readNumber: NumberParser = exactInteger,
+): Exchange {
   const root = rootOf(options.url)
   const login = loginHeaders(root)
+  return async (method, path, body, signal) => {
+    const url = new URL(root.origin + root.pathname.replace(/\/$/, '') + path)
+    const ca = options.caFile === undefined ? undefined : await readCaFile(options.caFile)
+    const sending = exchange(url, { method, login, ca, signal }, stringify(body))
+    const { status, text } = await sending.catch((cause) => {
+      const message = `Cannot reach a worker at ${root.origin} (${messageOf(cause)}). ${remedyFor(cause)}`
+      throw new IcebridgeError('unavailable', message, { cause })
+    })
+    if (status === UNAUTHORIZED) {
+      const fault = login.authorization ? 'does not know this login' : 'needs a login'
+      throw new IcebridgeError('invalid', `The worker at ${root.origin} ${fault}. ${LOGIN_REMEDY}`)
+    }
+    return { status, answer: parseAnswer(text, status, root, readNumber) }
+  }
+}
+
+export function workerClient(options: RemoteOptions): WorkerClient {
+  const send = workerExchange(options)
   return {
     async request<T>(method: string, path: string, body?: unknown): Promise<T> {
-      const url = new URL(root.origin + root.pathname.replace(/\/$/, '') + path)
-      const ca = options.caFile === undefined ? undefined : await readCaFile(options.caFile)
-      const sending = exchange(url, { method, login, ca }, stringify(body))
-      const { status, text } = await sending.catch((cause) => {
-        const message = `Cannot reach a worker at ${root.origin} (${messageOf(cause)}). ${remedyFor(cause)}`
-        throw new IcebridgeError('unavailable', message, { cause })
-      })
-      if (status === UNAUTHORIZED) {
-        const fault = login.authorization ? 'does not know this login' : 'needs a login'
-        throw new IcebridgeError(
-          'invalid',
-          `The worker at ${root.origin} ${fault}. ${LOGIN_REMEDY}`,
-        )
-      }
-      const answer = parseAnswer(text, status, root)
+      const { status, answer } = await send(method, path, body)
       if (status < 300) return answer as T
       const message = (answer as { message?: string } | undefined)?.message
       throw new IcebridgeError(kindOfStatus(status), message ?? `The worker answered ${status}.`)
@@ -105,7 +120,7 @@ async function readCaFile(path: string): Promise<Buffer> {
 
 async function exchange(
   url: URL,
-  { method, login, ca }: { method: string; login: Headers; ca: Buffer | undefined },
+  { login, ...options }: { method: string; login: Headers; ca?: Buffer; signal?: AbortSignal },
   body: string | undefined,
 ): Promise<{ status: number; text: string }> {
   const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'))
@@ -114,7 +129,7 @@ async function exchange(
     ...(body && { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) }),
   }
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    const sent = request(url, { method, headers, ca, timeout: SILENCE_TIMEOUT_MS }, resolve)
+    const sent = request(url, { ...options, headers, timeout: SILENCE_TIMEOUT_MS }, resolve)
     sent.on('timeout', () => sent.destroy(new Error('no answer')))
     sent.on('error', reject)
     sent.end(body)
@@ -122,12 +137,14 @@ async function exchange(
   return { status: response.statusCode ?? 0, text: await readText(response) }
 }
 
-function parseAnswer(text: string, status: number, root: URL): unknown {
+function exactInteger(digits: string): number | bigint {
+  return isInteger(digits) && !isSafeNumber(digits) ? BigInt(digits) : Number(digits)
+}
+
+function parseAnswer(text: string, status: number, root: URL, readNumber: NumberParser): unknown {
   if (text === '') return undefined
   try {
-    return parse(text, undefined, (digits) =>
-      isInteger(digits) && !isSafeNumber(digits) ? BigInt(digits) : Number(digits),
-    )
+    return parse(text, undefined, readNumber)
   } catch (cause) {
     const message = `${root.origin} answered ${status} with something other than JSON. Check --url.`
     throw new IcebridgeError('unavailable', message, { cause })
