@@ -36,20 +36,34 @@ export async function kill({ child, running, exited }: Program): Promise<void> {
   await exited
 }
 
-export async function startSparkJob(
-  { bootstrapServers }: Cluster,
-  job: SparkJob,
-): Promise<Program> {
-  const { python, settings } = await prepareSpark({ lake: job.catalogUri })
+/** Like `prepareSpark`, with Spark's Kafka source, and the environment of a job. */
+async function prepareStreaming(catalogs: Readonly<Record<string, string>>) {
+  const { python, settings } = await prepareSpark(catalogs)
   const connector = `org.apache.spark:spark-sql-kafka-0-10_2.13:${SPARK_VERSION}`
   const folder = dirname(await fetchJars(`spark-kafka-${SPARK_VERSION}`, [connector]))
   for (const jar of (await readdir(folder)).filter((name) => CONNECTOR_JARS.test(name))) {
     settings['spark.driver.extraClassPath'] += delimiter + join(folder, jar)
   }
+  const env = { ...AWS_ENV, TZ: 'UTC', SPARK_LOCAL_IP: LOOPBACK, PYSPARK_PYTHON: python }
+  return { python, settings, env }
+}
+
+export async function startSparkJob(
+  { bootstrapServers }: Cluster,
+  job: SparkJob,
+): Promise<Program> {
+  const { python, settings, env } = await prepareStreaming({ lake: job.catalogUri })
   const script = fileURLToPath(new URL('spark_stream.py', import.meta.url))
   const args = ['-B', script, JSON.stringify({ ...job, bootstrapServers, settings })]
-  const env = { ...AWS_ENV, TZ: 'UTC', SPARK_LOCAL_IP: LOOPBACK, PYSPARK_PYTHON: python }
   return watched(new Program('The Spark job', python, args, { env }))
+}
+
+/** Runs a job that knows nothing of the tests, with the settings that `spark-submit` would give it. */
+export async function submitToSpark(script: string, args: readonly string[]): Promise<Program> {
+  const { python, settings, env } = await prepareStreaming({})
+  const options = Object.entries(settings).map(([key, value]) => `--conf "${key}=${value}"`)
+  const submitted = { ...env, PYSPARK_SUBMIT_ARGS: `${options.join(' ')} pyspark-shell` }
+  return watched(new Program('The Spark job', python, ['-Bu', script, ...args], { env: submitted }))
 }
 
 /** Runs a standalone Connect worker with one Iceberg sink of JSON records. */

@@ -1,24 +1,13 @@
 // The example in config/page-views, run as docs/sql.md says.
-import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
-import { Program } from '../../plugins/demo/programs.ts'
-import { atEnd, showLogOnFailure } from '../support/cleanup.ts'
 import { eventually } from '../support/eventually.ts'
+import { startPageViews } from '../support/page-views.ts'
 import { sqlClient } from '../support/sql.ts'
 import { startWorker } from '../support/worker.ts'
 
-const pathOf = (file: string): string =>
-  fileURLToPath(new URL(`../../config/page-views/${file}`, import.meta.url))
-
 test('the page-views example counts every view of its generator', async () => {
   const worker = await startWorker()
-  const args = [pathOf('generate.mjs'), worker.bootstrapServers]
-  const generator = new Program('The generator', process.execPath, args)
-  showLogOnFailure(generator)
-  atEnd(() => generator.stop())
-  await generator.ready(async () => generator.log.includes('Sending 20'))
-  const { status, stderr } = await worker.cli('sql', '-f', pathOf('page-views.sql'))
-  expect(status, stderr).toBe(0)
+  await startPageViews(worker)
 
   const { run } = sqlClient(worker)
   const counted = await eventually(async () => {
