@@ -135,6 +135,30 @@ describe("a topic's table", () => {
       )
     })
 
+    test('says which records a stream is read without', async () => {
+      await create('mixed')
+      await select("CREATE STREAM ids (id BIGINT) WITH ('topic'='mixed', 'value.format'='json')")
+      expect(await select('SELECT id FROM ids')).toMatchObject({ rows: [], notes: [] })
+      const messages = ['{"id":1}', '{"id":1.5}', 'x'].map((value) => ({ value, partition: 1 }))
+      await producer.send({ topic: 'mixed', messages })
+      expect(await select('SELECT id FROM ids')).toMatchObject({
+        rows: [{ id: 1 }],
+        notes: [
+          "ids is read without 2 unparseable records, one at offset 1 of partition 1. The value's field id is 1.5, which does not fit BIGINT.",
+        ],
+      })
+    })
+
+    test("takes a recursive query's name for a table's before its UNION", async () => {
+      await create('seeds')
+      await send('seeds', [{ id: 1 }])
+      const counting = (name: string): string =>
+        `WITH RECURSIVE ${name} AS (SELECT id FROM ${name} UNION ALL SELECT id + 1 FROM ${name} WHERE id < 3)
+         SELECT id FROM ${name} ORDER BY id`
+      expect(await rows(counting('seeds'))).toEqual([[1], [2], [3]])
+      expect((await post(counting('pg_settings'))).message).toContain('There is no stream')
+    })
+
     test('points at a wrong name', async () => {
       await create('orders')
       await send('orders', [{ amount: 1 }])
@@ -191,6 +215,11 @@ describe("a topic's table", () => {
       expect(await rows(added)).toEqual([[2]])
       const tooEarly = await post("SELECT 1 FROM history AT (TIMESTAMP => '2001-01-01')")
       expect(tooEarly.hint).toContain(id)
+      const prying = 'SELECT 1 FROM history AT (VERSION => (SELECT count(*) FROM pg_settings))'
+      expect(await post(prying)).toMatchObject({
+        message: expect.stringMatching(/subquery/i),
+        line: 1,
+      })
     })
   })
 })

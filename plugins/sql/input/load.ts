@@ -7,14 +7,21 @@ import { readInto } from './decode.ts'
 import type { InputNeeds } from './needs.ts'
 import { scanTopic } from './scan.ts'
 
-/** The view has the relation's own columns, and no unparseable rows. */
+interface Unparseable {
+  readonly count: bigint
+  readonly partition: number
+  readonly offset: bigint
+  readonly reason: string
+}
+
+/** The view has the relation's own columns. Resolves to a note if it lacks unparseable rows. */
 export async function loadRelation(
   sandbox: Sandbox,
   needs: InputNeeds,
   relation: Relation,
   viewName: string,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<string[]> {
   const table = `_decoded_${randomUUID()}`
   await scanTopic(needs, relation.topic, async (reader, round) => {
     return (await readInto(sandbox, needs, relation, reader, table, signal, round)).partitions
@@ -25,6 +32,24 @@ export async function loadRelation(
   await sandbox.run(
     `CREATE VIEW ${quoteName(viewName)} AS SELECT ${columns} FROM (${rows}) WHERE NOT _kafka_tombstone`,
   )
+  return notesOnUnparseable(sandbox, relation, table)
+}
+
+async function notesOnUnparseable(
+  sandbox: Sandbox,
+  { name }: Relation,
+  table: string,
+): Promise<string[]> {
+  const firsts = await sandbox.rows<Unparseable>(
+    `WITH bad AS (
+       SELECT _kafka_partition AS "partition", _kafka_offset AS "offset", _kafka_error AS reason
+       FROM ${quoteName(table)} WHERE _kafka_error IS NOT NULL)
+     SELECT *, (SELECT count(*) FROM bad) AS count FROM bad ORDER BY "partition", "offset" LIMIT 1`,
+  )
+  return firsts.map(({ count, partition, offset, reason }) => {
+    const records = count === 1n ? '1 unparseable record,' : `${count} unparseable records, one`
+    return `${name} is read without ${records} at offset ${offset} of partition ${partition}. ${reason}`
+  })
 }
 
 /** Offsets order a partition's rows. Only timestamps can order a key that is in several. */

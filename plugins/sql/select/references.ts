@@ -36,7 +36,6 @@ export function referencesIn(tree: Node): Reference[] {
       visit(value, ctes)
       ctes.push(folded(key))
     }
-    if (node.type === 'RECURSIVE_CTE_NODE') ctes.push(folded(node.cte_name ?? ''))
     const { from_table: from, where_clause: where } = node
     if (from && where && !node.sample) {
       const using = nodesIn(from).flatMap((each) => each.using_columns ?? [])
@@ -55,7 +54,12 @@ export function referencesIn(tree: Node): Reference[] {
         references.push({ node, path, alias, filter: filters.get(node) })
       }
     }
-    for (const child of childrenOf(node)) if (child !== node.cte_map) visit(child, ctes)
+    for (const child of childrenOf(node)) {
+      // Before its UNION, a recursive query's own name still means a table.
+      const isRecursive = node.type === 'RECURSIVE_CTE_NODE' && child === node.right
+      if (child === node.cte_map) continue
+      visit(child, isRecursive ? [...ctes, folded(node.cte_name ?? '')] : ctes)
+    }
   }
   visit(tree, [])
   return references

@@ -27,7 +27,7 @@ const MAX_ATTEMPTS = 3
 
 export interface Selected extends Collected {
   readonly scan: readonly Scan[]
-  /** Why the answer may not be current. */
+  /** Why the answer may lack some records. */
   readonly notes: readonly string[]
 }
 
@@ -35,6 +35,11 @@ interface Use {
   readonly mention: Mention
   readonly target: Target
   readonly snapshot: Snapshot | undefined
+}
+
+interface View {
+  readonly scan?: Scan
+  readonly notes: readonly string[]
 }
 
 export async function runSelect(
@@ -67,11 +72,10 @@ async function select(statement: Statement, tokens: readonly Token[]): Promise<S
   }
   const names = namesUsedIn(tree, references)
   const isUsed = ({ name }: Field): boolean => names?.has(folded(name)) ?? true
-  const tables: ReadTable[] = []
+  const views: View[] = []
   // A table that is named twice is read once, so that both see the same rows.
   for (const [view, alike] of groupBy(uses, viewOf)) {
-    const table = await createView(statement, view, alike, isUsed)
-    if (table) tables.push(table)
+    views.push(await createView(statement, view, alike, isUsed))
   }
   const final = withViews(query, new Map(uses.map((use) => [use.mention, viewOf(use)])))
   const collected = await collectRows(sandbox, final.text).catch((error: unknown) => {
@@ -79,8 +83,8 @@ async function select(statement: Statement, tokens: readonly Token[]): Promise<S
   })
   return {
     ...collected,
-    scan: tables.map(({ scan }) => scan),
-    notes: tables.flatMap(({ notes }) => notes),
+    scan: views.flatMap(({ scan }) => scan ?? []),
+    notes: views.flatMap(({ notes }) => notes),
   }
 }
 
@@ -95,13 +99,12 @@ async function createView(
   view: string,
   uses: readonly Use[],
   isUsed: (field: Field) => boolean,
-): Promise<ReadTable | undefined> {
+): Promise<View> {
   const { needs, sandbox, signal } = statement
   const { target, snapshot } = uses[0] as Use
   const { relation, table } = target
   if (relation && relation.kind !== 'table') {
-    await loadRelation(sandbox, needs, relation, view, signal)
-    return undefined
+    return { notes: await loadRelation(sandbox, needs, relation, view, signal) }
   }
   const references = uses.map(({ mention }) => mention)
   const isShown = (field: Field): boolean =>
@@ -115,7 +118,7 @@ async function createView(
   const read = table && (await readTable(statement, { table, ...request }))
   const sql = relation ? declaredSql(relation, read) : read?.sql
   await sandbox.run(`CREATE VIEW ${view} AS ${sql}`)
-  return read
+  return read ?? { notes: [] }
 }
 
 /** A time or a UUID is stored as text, whose bounds say nothing of it. So may a struct's field be. */

@@ -16,6 +16,9 @@ import type { Needs } from '../needs.ts'
 import { REJECTED_ROWS } from '../output/rejects.ts'
 import { sqlOf } from './constants.ts'
 import type { Mention } from './naming.ts'
+import { nodesIn } from './tree.ts'
+
+const TRAVEL_HINT = "Write AT (VERSION => 123) or AT (TIMESTAMP => '2025-01-31 12:00:00')."
 
 /** A table of the catalog, or one that its topic will have. */
 export interface Table {
@@ -118,6 +121,10 @@ export async function snapshotOf(
     throw mistakeAt(place, `${place.value} has no snapshots.`, hint)
   }
   const byTime = node.at_clause.unit.toUpperCase() === 'TIMESTAMP'
+  // It runs before the tables' views exist, so a subquery could only see the engine's own.
+  if (nodesIn(node.at_clause.expr).some((each) => each.class === 'SUBQUERY')) {
+    throw mistakeAt(place, 'A subquery cannot choose a snapshot.', TRAVEL_HINT)
+  }
   const given = await sqlOf(sandbox, node.at_clause.expr)
   const value = byTime ? `epoch_ms(${given}::TIMESTAMPTZ)` : given
   const [row] = await sandbox
@@ -125,8 +132,11 @@ export async function snapshotOf(
     .catch((error: unknown) => (isKind(error, 'invalid') ? [] : Promise.reject(error)))
   const text = row?.text ?? ''
   if (!/^-?\d+$/.test(text)) {
-    const hint = "Write AT (VERSION => 123) or AT (TIMESTAMP => '2025-01-31 12:00:00')."
-    throw mistakeAt(place, `This is not a ${byTime ? 'time' : "snapshot's id"}: ${given}.`, hint)
+    throw mistakeAt(
+      place,
+      `This is not a ${byTime ? 'time' : "snapshot's id"}: ${given}.`,
+      TRAVEL_HINT,
+    )
   }
   const log = metadata['snapshot-log']
   const id = byTime
