@@ -1,6 +1,7 @@
 // What the commands that talk to a worker share: their options, and an HTTP client.
 import { readFile } from 'node:fs/promises'
 import type { IncomingMessage } from 'node:http'
+import type { RequestOptions } from 'node:https'
 import { unescape as percentDecode } from 'node:querystring'
 import { text as readText } from 'node:stream/consumers'
 import { type Command, Option } from 'commander'
@@ -47,17 +48,25 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${stringify(value, undefined, 2)}\n`)
 }
 
-/** For a command that reads refusals itself, or numbers in a way of its own. */
+/**
+ * For a command that reads refusals itself, or numbers in a way of its own. With a `silenceMs` of 0,
+ * it waits for as long as the connection lives.
+ */
 export function workerExchange(
   options: RemoteOptions,
   readNumber: NumberParser = exactInteger,
+  silenceMs = SILENCE_TIMEOUT_MS,
 ): Exchange {
   const root = rootOf(options.url)
   const login = loginHeaders(root)
   return async (method, path, body, signal) => {
     const url = new URL(root.origin + root.pathname.replace(/\/$/, '') + path)
     const ca = options.caFile === undefined ? undefined : await readCaFile(options.caFile)
-    const sending = exchange(url, { method, login, ca, signal }, stringify(body))
+    const sending = exchange(
+      url,
+      { method, login, ca, signal, timeout: silenceMs },
+      stringify(body),
+    )
     const { status, text } = await sending.catch((cause) => {
       const message = `Cannot reach a worker at ${root.origin} (${messageOf(cause)}). ${remedyFor(cause)}`
       throw new IcebridgeError('unavailable', message, { cause })
@@ -120,7 +129,7 @@ async function readCaFile(path: string): Promise<Buffer> {
 
 async function exchange(
   url: URL,
-  { login, ...options }: { method: string; login: Headers; ca?: Buffer; signal?: AbortSignal },
+  { login, ...options }: RequestOptions & { login: Headers },
   body: string | undefined,
 ): Promise<{ status: number; text: string }> {
   const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'))
@@ -129,7 +138,7 @@ async function exchange(
     ...(body && { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) }),
   }
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    const sent = request(url, { ...options, headers, timeout: SILENCE_TIMEOUT_MS }, resolve)
+    const sent = request(url, { ...options, headers }, resolve)
     sent.on('timeout', () => sent.destroy(new Error('no answer')))
     sent.on('error', reject)
     sent.end(body)

@@ -16,6 +16,9 @@ interface Answer {
   readonly hint?: string
 }
 
+/** The worker limits each statement's time, and a script may have many. */
+const NO_TIMEOUT = 0
+
 function warn(text: string): void {
   process.stderr.write(`${text}\n`)
 }
@@ -36,7 +39,7 @@ function print(result: Result, asJson: boolean): void {
 }
 
 export function scriptRunner(options: RemoteOptions): ScriptRunner {
-  const send = workerExchange(options, (digits) => new LosslessNumber(digits))
+  const send = workerExchange(options, (digits) => new LosslessNumber(digits), NO_TIMEOUT)
   const asJson = options.json ?? false
   return async (script, signal) => {
     const { status, answer = {} } = await send('POST', '/sql', { sql: script }, signal)
