@@ -25,6 +25,7 @@ export interface Answer {
   readonly start?: bigint
   /** The last stable offset. */
   readonly end?: bigint
+  readonly highWatermark?: bigint
   readonly batches?: readonly Buffer[]
   readonly aborted?: readonly Aborted[]
 }
@@ -54,9 +55,10 @@ export function logOrigin(log: Log): Origin {
       }))
       if (waitMs > 0) await log.waitForData(reads, waitMs, signal)
       const fetched = await log.fetch(reads, FETCH_BYTES)
-      return fetched.map(({ errorCode, records, aborted, lastStable }) => ({
+      return fetched.map(({ errorCode, records, aborted, lastStable, highWatermark }) => ({
         errorCode,
         end: lastStable,
+        highWatermark,
         aborted,
         batches: records.flatMap(splitBatches),
       }))
@@ -101,8 +103,9 @@ export function brokerOrigin(kafka: KafkaClient, brokerId: number): Origin {
         for (const partition of partitions) {
           const { partitionIndex, errorCode, records, abortedTransactions } = partition
           const batches = splitBatches(Buffer.isBuffer(records) ? records : NO_BYTES)
-          const end = partition.lastStableOffset
-          const answer = { errorCode, end, batches, aborted: abortedTransactions ?? [] }
+          const { lastStableOffset: end, highWatermark } = partition
+          const aborted = abortedTransactions ?? []
+          const answer = { errorCode, end, highWatermark, batches, aborted }
           answers.set(`${topic || topicId}/${partitionIndex}`, answer)
         }
       }

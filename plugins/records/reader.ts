@@ -45,7 +45,7 @@ export function batchReader(cursors: Cursors): BatchReader {
       await cursors.advance(
         signal,
         round,
-        (position, { batches: fetched = [], aborted = [], end }) => {
+        (position, { batches: fetched = [], aborted = [], end, highWatermark }) => {
           const batches: Buffer[] = []
           let next = position.offset
           for (const { batch, header, isVisible } of judgeBatches(fetched, aborted)) {
@@ -57,7 +57,7 @@ export function batchReader(cursors: Cursors): BatchReader {
             roomBytes -= batch.length
             roomRecords -= header.recordCount
           }
-          partitions.push({ ...position, batches, next, end: end ?? next })
+          partitions.push({ ...position, batches, next, end: end ?? next, highWatermark })
           return next
         },
       )

@@ -36,6 +36,8 @@ export interface PartitionBatches extends TopicPartition {
   readonly next: bigint
   /** The last stable offset. The partition has been read to its end if `next` is no less. */
   readonly end: bigint
+  /** Beyond `end` while a transaction is open. */
+  readonly highWatermark?: bigint | undefined
 }
 
 export interface Round {

@@ -6,6 +6,7 @@ import { beforeAll, expect, test } from 'vitest'
 import { atEnd } from '../support/cleanup.ts'
 import { connectClient } from '../support/connect.ts'
 import { eventually } from '../support/eventually.ts'
+import { type LocalRegistry, startRegistry } from '../support/registry.ts'
 import { type Row, sqlClient } from '../support/sql.ts'
 import { startWorker, type Worker } from '../support/worker.ts'
 
@@ -14,13 +15,20 @@ const LONG_AGO_MS = Date.UTC(2021, 0, 1)
 const QUICK = `'lateness'='10 seconds', 'idle.timeout'='2 seconds'`
 const PATIENT = `'lateness'='10 seconds', 'idle.timeout'='5 seconds'`
 
+let registry: LocalRegistry
 let worker: Worker
+let kafka: Kafka
 let admin: Admin
 let producer: Producer
 
 beforeAll(async () => {
-  worker = await startWorker({ 'wal.flush.ms': 10, 'storage.delete.grace.ms': 200 })
-  const kafka = new Kafka({ brokers: [worker.bootstrapServers], logLevel: logLevel.NOTHING })
+  registry = await startRegistry()
+  worker = await startWorker({
+    'wal.flush.ms': 10,
+    'storage.delete.grace.ms': 200,
+    'schema.registry.url': registry.url,
+  })
+  kafka = new Kafka({ brokers: [worker.bootstrapServers], logLevel: logLevel.NOTHING })
   admin = kafka.admin()
   producer = kafka.producer({ metadataMaxAge: 1 })
   await Promise.all([admin.connect(), producer.connect()])
@@ -119,6 +127,28 @@ test('a backlog is waited for, beside an empty and a live partition', async () =
   await drop('TABLE mixed_minutes')
 })
 
+test('a partition with an open transaction is waited for', async () => {
+  const send = await stream('paid', 2, QUICK)
+  const payer = kafka.producer({ transactionalId: 'payer', maxInFlightRequests: 1 })
+  await payer.connect()
+  atEnd(() => payer.disconnect())
+  const open = await payer.transaction()
+  const value = JSON.stringify({ moment: LONG_AGO_MS + 30_000, sku: 'a' })
+  await open.send({ topic: 'paid', messages: [{ partition: 1, value }] })
+  await send(0, range(0, 80))
+  await countMinutes('paid_minutes', 'paid')
+  await until('paid_minutes', { rows_read: 80 })
+
+  // A later query, on a topic with an empty partition, shows that the idle timeout has passed.
+  await (await stream('unpaid', 2, QUICK))(0, range(0, 80))
+  await countMinutes('unpaid_minutes', 'unpaid')
+  await until('unpaid_minutes', { rows_written: 1 })
+  await open.commit()
+  await until('paid_minutes', { rows_read: 81, rows_written: 1, rows_late: 0 })
+  expect(await countsOf('paid_minutes')).toEqual([61])
+  await drop('TABLE paid_minutes', 'TABLE unpaid_minutes')
+})
+
 test('a paused upstream makes no row late, and one that filters all freezes nothing', async () => {
   const send = await stream('source', 2, PATIENT)
   await send(0, range(0, 320))
@@ -170,6 +200,40 @@ test('a join waits for a changelog that is never idle, but not for ever', async 
   const rows = await sql('SELECT cents FROM priced ORDER BY 1')
   expect(rows.map(({ cents }) => cents)).toEqual([1, 3, 3, 3])
   await drop('STREAM priced')
+})
+
+test('a query on registry columns sees a change that comes just after its row', async () => {
+  const send = await stream('visits', 1, QUICK)
+  await admin.createTopics({ topics: [{ topic: 'stock', numPartitions: 1 }] })
+  const fields = [
+    { name: 'Sku', type: 'string' },
+    { name: 'Units', type: 'int' },
+  ]
+  const registered = await fetch(`${registry.url}/subjects/stock-value/versions`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ schema: JSON.stringify({ type: 'record', name: 'Stock', fields }) }),
+  })
+  const { id } = (await registered.json()) as { id: number }
+  const restock = (second: number, units: number): Promise<unknown> => {
+    const value = Buffer.of(0, 0, 0, 0, id, 2, 'a'.charCodeAt(0), units * 2)
+    const timestamp = String(LONG_AGO_MS + second * 1000)
+    return producer.send({ topic: 'stock', messages: [{ key: 'a', value, timestamp }] })
+  }
+  await restock(0, 1)
+  await send(0, [10])
+  await sql(`CREATE CHANGELOG stock (PRIMARY KEY (sku)) WITH ('topic'='stock', 'idle.timeout'='1 second');
+    CREATE STREAM stocked AS SELECT moment, units FROM visits JOIN stock USING (sku)`)
+  // With the default lateness, only an idle changelog lets the first row go so soon.
+  await until('stocked', { rows_written: 1 })
+  await send(0, [30])
+  await restock(20, 2)
+  await until('stocked', { rows_written: 2 })
+  expect(await sql('SELECT units FROM stocked ORDER BY moment')).toEqual([
+    { units: 1 },
+    { units: 2 },
+  ])
+  await drop('STREAM stocked')
 })
 
 test('new partitions are read, offsets can be moved, and a foreign row stops the query', async () => {

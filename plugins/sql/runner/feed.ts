@@ -104,10 +104,10 @@ export class Feed {
             BATCH_BYTES,
           )
         : { rowCount: 0, sizeBytes: 0, rest: [] }
-    const reached = new Map(answers.map(({ partition, next, end }) => [partition, { next, end }]))
+    const reached = new Map(answers.map((answer) => [answer.partition, answer]))
     for (const left of decoded.rest) {
       reader.rewind(left)
-      reached.set(left.partition, { next: left.offset, end: left.end })
+      reached.set(left.partition, { ...left, next: left.offset })
     }
     for (const lane of lanes) {
       const bounds = reached.get(lane.partition)

@@ -75,12 +75,13 @@ async function consume(
 ): Promise<number> {
   const upstream: readonly OutputMark[] | undefined =
     relation.query && ((await readCheckpoint(needs, relation.query.id))?.checkpoint.outputs ?? [])
+  const nowMs = Date.now()
   let total = 0
   for (const lane of lanes) {
     const count = releasable(lane.held, lane.samples, changelogs)
-    lane.consume(count, Date.now(), upstream?.[lane.partition])
-    if (upstream === undefined) lane.judgeSilence()
-    else lane.follow(upstream[lane.partition])
+    lane.consume(count, nowMs, upstream?.[lane.partition])
+    if (upstream === undefined) lane.judgeSilence(nowMs)
+    else lane.follow(upstream[lane.partition], nowMs)
     total += count
   }
   return total

@@ -11,6 +11,8 @@ const NO_ROWS: Rows = { offsets: new BigInt64Array(), timesMs: new Float64Array(
 export interface Sighting {
   readonly next: bigint
   readonly end: bigint
+  /** Beyond `end` while a transaction is open. */
+  readonly highWatermark?: bigint | undefined
   readonly askedMs: number
   readonly answeredMs: number
 }
@@ -33,6 +35,8 @@ export class Lane {
   #end: bigint | undefined
   #grewMs = -Infinity
   #isReachable = false
+  /** The oldest high watermark that has not been read up to. An open transaction leaves one. */
+  #unread: Sample | undefined
   /** The oldest word from upstream that has not been caught up with. */
   #awaited: OutputMark | undefined
 
@@ -67,7 +71,7 @@ export class Lane {
   saw(sighting: Sighting | undefined): void {
     this.#isReachable = sighting !== undefined
     if (sighting === undefined) return
-    const { next, end, askedMs, answeredMs } = sighting
+    const { next, end, highWatermark = end, askedMs, answeredMs } = sighting
     if (end !== this.#end) {
       this.#grewMs = answeredMs
       this.samples.splice(MAX_SAMPLES - 1)
@@ -75,7 +79,13 @@ export class Lane {
     }
     this.next = next
     this.#end = end
-    if (next >= end) this.readUpToMs = askedMs
+    // Transactions may overlap for ever, so an earlier high watermark counts too.
+    for (const sample of [this.#unread, { atMs: askedMs, end: highWatermark }]) {
+      if (sample === undefined || sample.end > highWatermark) continue
+      this.#unread = next < sample.end ? sample : undefined
+      if (this.#unread) break
+      this.readUpToMs = sample.atMs
+    }
   }
 
   hold({ offsets, timesMs }: Rows): void {
@@ -103,21 +113,21 @@ export class Lane {
   }
 
   /** For a topic that producers write. */
-  judgeSilence(): void {
-    const isDone = this.#isReachable && !this.hasBacklog && this.held.offsets.length === 0
+  judgeSilence(wallClockMs: number): void {
+    const isDone = this.#isReachable && !this.#unread && this.held.offsets.length === 0
     const silentMs = this.readUpToMs - this.#grewMs
     this.isIdle = isDone && silentMs >= this.#timing.idleMs
-    if (this.isIdle) this.#clock = settle(this.#clock)
+    if (this.isIdle) this.#clock = settle(this.#clock, wallClockMs)
   }
 
   /** For a query's output, whose silence means nothing. `upstream` is no older than the last read. */
-  follow(upstream: OutputMark | undefined): void {
+  follow(upstream: OutputMark | undefined, wallClockMs: number): void {
     const hasReached = (mark: OutputMark): boolean => (this.offset ?? -1n) >= BigInt(mark.end)
     const isCaughtUp = upstream !== undefined && hasReached(upstream)
     this.isIdle = isCaughtUp && upstream.isIdle
     if (this.#timing.timestamp !== undefined) {
       // Its event time is a column, of which the upstream's clock says nothing.
-      if (this.isIdle) this.#clock = settle(this.#clock)
+      if (this.isIdle) this.#clock = settle(this.#clock, wallClockMs)
     } else if (isCaughtUp) {
       this.#clock = { clockMs: upstream.clockMs, suspectMs: null }
       this.#awaited = undefined

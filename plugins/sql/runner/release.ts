@@ -1,6 +1,9 @@
 // Which of a stream's rows may be joined: those for which the changelogs have nothing more to say.
 import { combine, type Pace } from './watermarks.ts'
 
+/** An idle changelog's next change may be on its way, a flush or two behind the row that needs it. */
+const IDLE_WAIT_MS = 2000
+
 /** A partition's rows, in offset order. */
 export interface Rows {
   readonly offsets: BigInt64Array
@@ -30,9 +33,9 @@ export function releasable(
   let count = offsets.length
   for (const { latenessMs, partitions, readUpToMs } of changelogs) {
     const { clockMs, isIdle } = combine(partitions)
-    if (isIdle) continue
+    const waitMs = isIdle ? Math.min(latenessMs, IDLE_WAIT_MS) : latenessMs
     const completeMs = (clockMs ?? -Infinity) - latenessMs
-    const waitedBelow = samples.findLast(({ atMs }) => atMs + latenessMs <= readUpToMs)?.end ?? 0n
+    const waitedBelow = samples.findLast(({ atMs }) => atMs + waitMs <= readUpToMs)?.end ?? 0n
     const held = timesMs.findIndex(
       (timeMs, index) => timeMs > completeMs && (offsets[index] ?? 0n) >= waitedBelow,
     )

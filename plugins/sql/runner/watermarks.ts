@@ -39,7 +39,10 @@ export function observe(
 }
 
 /** The clock of a partition that has gone idle, so that no row will speak against its last. */
-export function settle({ clockMs, suspectMs }: Clock): Clock {
+export function settle(clock: Clock, nowMs: number): Clock {
+  const { clockMs, suspectMs } = clock
+  // Silence does not bear out a time that is yet to come: it would make the next rows late.
+  if (suspectMs !== null && suspectMs > nowMs) return clock
   return { clockMs: suspectMs ?? clockMs, suspectMs: null }
 }
 

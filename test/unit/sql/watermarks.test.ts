@@ -37,10 +37,11 @@ describe("a partition's clock", () => {
     ['follows a leap that is borne out', [5, 6, DAY, DAY - 10], DAY, DAY],
     ['is one row behind on sparse rows', [100, 200, 300], 200, 300],
     ['never follows rows from tomorrow', [NOW, NOW, NOW + DAY, NOW + DAY], NOW, NOW],
+    ['does not settle on a time to come', [NOW, NOW, NOW + 60_000], NOW, NOW],
     ['passes over rows without a time', [5, Number.NaN, 6, Number.NaN], 6, 6],
   ])('%s', (_, times, clockMs, settledMs) => {
     const clock = observe(NO_CLOCK, times, 10, NOW)
-    expect([clock.clockMs, settle(clock).clockMs]).toEqual([clockMs, settledMs])
+    expect([clock.clockMs, settle(clock, NOW).clockMs]).toEqual([clockMs, settledMs])
     const rowByRow = times.reduce((last, time) => observe(last, [time], 10, NOW), NO_CLOCK)
     expect(rowByRow).toEqual(clock)
   })
@@ -67,7 +68,7 @@ describe('the watermark', () => {
 describe('a partition is idle', () => {
   function isIdleAt(lane: Lane, atMs: number, next: number, end = next): boolean {
     see(lane, atMs, next, end)
-    lane.judgeSilence()
+    lane.judgeSilence(NOW)
     return lane.isIdle
   }
 
@@ -90,8 +91,24 @@ describe('a partition is idle', () => {
     lane.consume(2, NOW)
     expect(isIdleAt(lane, 100, 3)).toBe(true)
     lane.saw(undefined)
-    lane.judgeSilence()
+    lane.judgeSilence(NOW)
     expect(lane.mark).toEqual({ offset: '3', clockMs: 3, suspectMs: null, isIdle: false })
+  })
+
+  test('not behind an open transaction, and it counts as read only up to one', () => {
+    const lane = new Lane(0, TIMING)
+    const look = (atMs: number, end: bigint, highWatermark: bigint): unknown[] => {
+      lane.saw({ next: end, end, highWatermark, askedMs: atMs, answeredMs: atMs })
+      lane.judgeSilence(NOW)
+      return [lane.isIdle, lane.readUpToMs]
+    }
+    expect(look(0, 3n, 3n)).toEqual([false, 0])
+    expect(look(50, 3n, 3n)).toEqual([true, 50])
+    expect(look(100, 3n, 5n)).toEqual([false, 50])
+    expect(look(200, 3n, 7n)).toEqual([false, 50])
+    expect(look(300, 6n, 8n)).toEqual([false, 100])
+    expect(look(400, 9n, 9n)).toEqual([false, 400])
+    expect(look(450, 9n, 9n)).toEqual([true, 450])
   })
 
   test('after a restart, unless it has grown', () => {
@@ -104,26 +121,26 @@ describe('a partition is idle', () => {
     const lane = new Lane(0, TIMING)
     see(lane, 0, 2)
     see(lane, DAY, 2)
-    lane.follow(undefined)
+    lane.follow(undefined, NOW)
     expect(lane.mark).toMatchObject(active(null))
-    lane.follow({ end: '2', ...active(70), isMixed: false })
+    lane.follow({ end: '2', ...active(70), isMixed: false }, NOW)
     expect(lane.mark).toMatchObject(active(70))
-    lane.follow({ end: '5', ...idle(90), isMixed: false })
+    lane.follow({ end: '5', ...idle(90), isMixed: false }, NOW)
     expect(lane.mark).toMatchObject(active(70))
     see(lane, DAY, 5)
-    lane.follow({ end: '5', ...idle(90), isMixed: false })
+    lane.follow({ end: '5', ...idle(90), isMixed: false }, NOW)
     expect(lane.mark).toMatchObject(idle(90))
   })
 })
 
 test("a mixed partition's clock moves by its upstream's word, also while it lags", () => {
   const lane = new Lane(0, TIMING)
-  lane.follow({ end: '2', ...active(70), isMixed: true })
+  lane.follow({ end: '2', ...active(70), isMixed: true }, NOW)
   const newer = { end: '9', ...active(90), isMixed: true }
   see(lane, 0, 3, 9)
   lane.hold(rows([500, 501, 502]))
   lane.consume(3, NOW, newer)
-  lane.follow(newer)
+  lane.follow(newer, NOW)
   expect(lane.clockMs).toBe(70)
 })
 
@@ -137,11 +154,19 @@ describe('rows are released', () => {
     ['not while a changelog loads', [active(null)], -Infinity, 0],
     ['up to its watermark, in offset order', [active(49), idle(0)], 0, 2],
     ['up to one from the far future', [active(50), active(99)], 1009, 3],
-    ['all, once it is idle', [idle(0), idle(null)], 0, 5],
     ['once they have waited, and it has been read since', [active(0)], 1010, 4],
   ])('%s', (_, partitions, readUpToMs, count) => {
     const changelog = { latenessMs: 10, partitions, readUpToMs }
-    const quiet = { ...changelog, partitions: [idle(0)] }
+    const quiet = { latenessMs: 10, partitions: [idle(0)], readUpToMs: DAY }
     expect(releasable(held, samples, [changelog, quiet])).toBe(count)
+  })
+
+  test.each([
+    [2999, 0],
+    [3000, 4],
+    [4000, 5],
+  ])('after a short wait if it is idle: read up to %i', (readUpToMs, count) => {
+    const changelog = { latenessMs: 60_000, partitions: [idle(0), idle(null)], readUpToMs }
+    expect(releasable(held, samples, [changelog])).toBe(count)
   })
 })
