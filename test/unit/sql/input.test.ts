@@ -227,7 +227,8 @@ test('bounded calls decode each wanted record once', async () => {
     rest = [...decoded.rest]
   }
   expect(counts).toEqual([5, 5, 2])
-  const places = `SELECT string_agg(_kafka_partition || ':' || _kafka_offset, ' ') AS list FROM bounded`
+  const places = `SELECT string_agg(_kafka_partition || ':' || _kafka_offset, ' '
+    ORDER BY _kafka_partition, _kafka_offset) AS list FROM bounded`
   expect(await sandbox.rows(places)).toEqual([
     { list: '0:3 0:4 0:5 0:6 0:7 0:8 0:9 1:0 1:1 1:2 1:3 1:4' },
   ])

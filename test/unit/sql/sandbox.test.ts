@@ -18,19 +18,24 @@ import { startSandbox } from '../../support/sandbox.ts'
 let sandbox: Sandbox
 let outside: string
 let url: string
-let connections = 0
+let requests = 0
 
 beforeAll(async () => {
   sandbox = await startSandbox()
   outside = await scratchFolder()
   await writeFile(join(outside, 'a.csv'), 'word\nprivate\n')
-  const server = createServer((_, response) => response.end()).on('connection', () => connections++)
+  // A client from another test file may still be trying a port that has since become this one.
+  const server = createServer((request, response) => {
+    if (request.url?.startsWith('/outside')) requests++
+    response.end()
+  })
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve))
   atEnd(() => server.close())
-  url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+  url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/outside`
 })
 
-const filled = (text: string): string => text.replaceAll('DIR', outside).replaceAll('URL', url)
+const filled = (text: string): string =>
+  text.replace(/DIR|URL/g, (word) => (word === 'DIR' ? outside : url))
 
 describe('reaching out', () => {
   test.each([
@@ -53,7 +58,7 @@ describe('reaching out', () => {
     await expect(inspect(sandbox, sql`${filled(text)}`)).rejects.toBeInstanceOf(SqlMistake)
     await expect(sandbox.run(filled(text))).rejects.toThrow(/disabled|locked|does not exist/)
     expect(await readdir(outside)).toEqual(['a.csv'])
-    expect(connections).toBe(0)
+    expect(requests).toBe(0)
   })
 
   test.each([
