@@ -12,7 +12,14 @@ import { sqlClient } from '../support/sql.ts'
 import { startWorker, type Worker } from '../support/worker.ts'
 import { percentile } from './percentile.ts'
 import type { BenchRow } from './run.ts'
-import { cpuSeconds, familyCpuSeconds, familyResidentMib } from './usage.ts'
+import {
+  cpuSeconds,
+  familyCpuSeconds,
+  familyProportionalMib,
+  familyResidentMib,
+  mainThreadMs,
+  residentMib,
+} from './usage.ts'
 
 const KEYS = Number(process.env.BENCH_KEYS ?? 1_000_000)
 const CLICKS = 2 * KEYS
@@ -67,28 +74,41 @@ async function send(wire: Wire, name: string, rounds: readonly Buffer[][]): Prom
   }
 }
 
+function percentileOf<K extends string>(
+  samples: Record<K, number>[],
+  key: K,
+  share: number,
+): number {
+  return percentile(
+    samples.map((sample) => sample[key]),
+    share,
+  )
+}
+
 /** The probes' own cost is part of the CPU time, and the idle row shows how much that is. */
 async function measure(worker: Worker, work: () => Promise<unknown>) {
   const { pid } = worker.program.child
   const [asker, producer] = [await openWire(worker), await openWire(worker)]
   let isDone = false
-  const repeat = async (gapMs: number, probe: () => Promise<number>): Promise<number[]> => {
-    const values: number[] = []
+  const repeat = async <T>(gapMs: number, probe: () => Promise<T>): Promise<T[]> => {
+    const values: T[] = []
     for (; !isDone; await sleep(gapMs)) values.push(await probe())
     return values
   }
-  const timed = (request: () => Promise<unknown>) => async (): Promise<number> => {
-    const askedMs = performance.now()
+  const timed = (request: () => Promise<unknown>) => async () => {
+    const [thread, askedMs] = [mainThreadMs(pid), performance.now()]
     await request()
-    return performance.now() - askedMs
+    const [ms, { ran, queued }] = [performance.now() - askedMs, mainThreadMs(pid)]
+    return { ms, ran: ran - thread.ran, queued: queued - thread.queued }
   }
   const ask = timed(() => asker.call(ApiVersions, 0, {}))
   const produce = timed(() => producer.produce('probe', batchOf('{"probe":true}')))
   const before = { all: familyCpuSeconds(pid), own: cpuSeconds(pid), ms: performance.now() }
-  const [askMs, produceMs, mib] = await Promise.all([
+  const [asks, produces, resident, proportionalMib] = await Promise.all([
     repeat(50, ask),
     repeat(200, produce),
-    repeat(100, async () => familyResidentMib(pid)),
+    repeat(100, async () => ({ all: familyResidentMib(pid), own: residentMib(pid) })),
+    repeat(500, () => familyProportionalMib(pid)),
     work().finally(() => {
       isDone = true
     }),
@@ -97,9 +117,13 @@ async function measure(worker: Worker, work: () => Promise<unknown>) {
     seconds: (performance.now() - before.ms) / 1000,
     'CPU s': familyCpuSeconds(pid) - before.all,
     'of which the worker': cpuSeconds(pid) - before.own,
-    'peak RSS MiB, summed': percentile(mib, 1),
-    'ApiVersions p99 ms': percentile(askMs, 0.99),
-    'produce p99 ms': percentile(produceMs, 0.99),
+    'peak RSS MiB, summed': percentileOf(resident, 'all', 1),
+    'of the worker alone': percentileOf(resident, 'own', 1),
+    'peak PSS MiB': percentile(proportionalMib, 1),
+    'ApiVersions p99 ms': percentileOf(asks, 'ms', 0.99),
+    'loop running, p99 ms': percentileOf(asks, 'ran', 0.99),
+    'loop without a core, p99 ms': percentileOf(asks, 'queued', 0.99),
+    'produce p99 ms': percentileOf(produces, 'ms', 0.99),
   }
 }
 

@@ -1,5 +1,6 @@
 // What another process has used so far, as Linux tells it.
 import { readFileSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
 
 const CLOCK_TICKS_PER_SECOND = 100
 
@@ -40,4 +41,20 @@ export function familyCpuSeconds(pid: number | undefined): number {
 /** Pages that the processes share are counted for each of them. */
 export function familyResidentMib(pid: number | undefined): number {
   return familyOf(pid).reduce((sum, member) => sum + (residentMib(member) || 0), 0)
+}
+
+/** A page that processes share is divided among them. */
+export async function familyProportionalMib(pid: number | undefined): Promise<number> {
+  let kib = 0
+  for (const member of familyOf(pid)) {
+    const rollup = await readFile(`/proc/${member}/smaps_rollup`, 'utf8').catch(() => '')
+    kib += Number(/^Pss:\s*(\d+)/m.exec(rollup)?.[1] ?? 0)
+  }
+  return kib / 1024
+}
+
+/** How long the event loop's thread has run, and how long it has waited for a core. */
+export function mainThreadMs(pid: number | undefined): { ran: number; queued: number } {
+  const [ranNs, queuedNs] = readFileSync(`/proc/${pid}/task/${pid}/schedstat`, 'utf8').split(' ')
+  return { ran: Number(ranNs) / 1e6, queued: Number(queuedNs) / 1e6 }
 }

@@ -4,6 +4,7 @@ import { builtUrl } from '../../../runtime/built.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import type { SqlColumn } from '../../../schemas/sql/types.ts'
 import { fromFailure, LimitError } from './errors.ts'
+import { ALLOCATOR_ENV, HEAP_FLAGS, lowerPriority } from './footprint.ts'
 import { type Call, type Launch, OVER_LIMIT, type Reply } from './messages.ts'
 import type { Operations, Sandbox } from './sandbox.ts'
 import { removeFolder } from './scratch.ts'
@@ -38,12 +39,13 @@ export class SandboxProcess implements Sandbox {
     this.#child = fork(builtUrl(CHILD), [JSON.stringify(launch)], {
       cwd: folder,
       // None of the worker's credentials or Node options, and out of reach of a terminal's Ctrl-C.
-      env: { TZ: 'UTC' },
-      execArgv: [],
+      env: { TZ: 'UTC', ...ALLOCATOR_ENV },
+      execArgv: HEAP_FLAGS,
       detached: true,
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     })
+    if (this.#child.pid !== undefined) lowerPriority(this.#child.pid)
     this.#child.on('message', (reply: Reply) => this.#settle(reply))
     this.#child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       this.#lastWords = (this.#lastWords + text).slice(-LAST_WORDS_CHARACTERS)
