@@ -10,7 +10,7 @@ import { Topics } from '../topics/service.ts'
 
 export const config = {
   'compactor.interval.ms': duration(
-    'The longest that a record waits for Parquet and its table commit.',
+    'The longest that a record waits for Parquet and its table commit. Less where freshness.objective.ms needs it.',
     30_000,
     10,
   ),

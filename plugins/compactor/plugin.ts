@@ -6,12 +6,13 @@ import { scheduleCleaning } from './keys/schedule.ts'
 import { base, Compaction, config, type Job } from './needs.ts'
 import { rescue } from './rescue.ts'
 import { retain } from './retention.ts'
-import { topicSettings } from './retention-policy.ts'
+import { topicSettings as retentionSettings } from './retention-policy.ts'
 import { runJobs } from './runner.ts'
 import { schedule } from './schedule.ts'
+import { COMPACTOR_CONNECTOR, freshnessObjectiveMs, objectiveSettings } from './service.ts'
 import { sweep } from './sweep.ts'
 
-export { topicSettings }
+export const topicSettings = { ...retentionSettings, ...objectiveSettings }
 
 const DUTIES = { schedule, retain, rescue, collect, sweep, clean: scheduleCleaning }
 
@@ -24,11 +25,20 @@ export default [
     async start(context) {
       const { cluster, connectors, jobs, ...services } = context.services
       services.topics.declare(topicSettings)
+      services.topics.report(
+        async (topics) =>
+          new Map(
+            topics.map((topic) => [
+              topic.id,
+              { freshness_objective_ms: freshnessObjectiveMs(topic) },
+            ]),
+          ),
+      )
       const queue = jobs.queue<Job>('compaction')
       const mergeQueue = jobs.queue<Job>('merge')
       const compaction: Compaction = { ...services, config: context.config, queue, mergeQueue }
       if (cluster.self.roles.includes('compactor')) runJobs(context, compaction)
-      await connectors.ensure('icebridge-compactor', { 'connector.class': 'Compactor' })
+      await connectors.ensure(COMPACTOR_CONNECTOR, { 'connector.class': 'Compactor' })
       return { compaction }
     },
   }),

@@ -6,12 +6,22 @@ import type { Topic } from '../topics/service.ts'
 import { abandonsOpenTransactions } from './committed.ts'
 import { MERGE_ALARM, nextMerge } from './merge.ts'
 import { CHANGES_CHANNEL, type Compaction } from './needs.ts'
+import { freshnessObjectiveMs } from './service.ts'
 
 /** The rest of the interval is for noticing the backlog, the job, and the table commit. */
 const WAITING_SHARE = 0.8
+/** An objective is a promise, so it leaves this much more for them, as far as it can. */
+const OBJECTIVE_MARGIN_MS = 5000
+const LEAST_WAITING_SHARE = 0.25
 const MAX_TICK_MS = 1000
 /** A log's start moves with no change of files, and that can allow a merge. */
 const SETTLED_MS = 3_600_000
+
+/** How long records gather in the WAL before a job takes them. */
+export function gatheringMs(intervalMs: number, objectiveMs: number): number {
+  const inTimeMs = objectiveMs * WAITING_SHARE - OBJECTIVE_MARGIN_MS
+  return Math.min(intervalMs * WAITING_SHARE, Math.max(inTimeMs, objectiveMs * LEAST_WAITING_SHARE))
+}
 
 /** What waits for an open transaction does not count, since a job could not take it. */
 export function isDue(
@@ -26,7 +36,9 @@ export function isDue(
   // No more records come to a mirror that is being cancelled, and its user is waiting.
   if (topic?.phase === 'classic') return true
   if (backlog.stableBytes >= config['compactor.job.bytes']) return true
-  return nowMs - oldestMs >= config['compactor.interval.ms'] * WAITING_SHARE
+  return (
+    nowMs - oldestMs >= gatheringMs(config['compactor.interval.ms'], freshnessObjectiveMs(topic))
+  )
 }
 
 export function schedule(scope: Scope, services: Compaction): void {

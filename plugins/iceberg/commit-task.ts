@@ -16,6 +16,9 @@ const RECHECK_MS = 250
 const ALARM = 'table-commit'
 /** A hiccup of the catalog or the store is not worth an alarm. */
 const FAILURES_BEFORE_ALARM = 4
+/** Other errors name their own remedy. */
+const OUTAGE_REMEDY =
+  'Check that the catalog and the object store are up and can be reached. The table then catches up by itself.'
 
 /** The topics whose ids hash to `index`, out of `count`. */
 export interface Share {
@@ -106,9 +109,11 @@ export class CommitTask {
     if (signal.aborted) return
     const count = this.#turns.failed(topicId, performance.now())
     if (count === 1) log.warn({ err: error, topicId }, 'A table commit failed')
-    if (isKind(error, 'unavailable') && count < FAILURES_BEFORE_ALARM) return
+    const isOutage = isKind(error, 'unavailable')
+    if (isOutage && count < FAILURES_BEFORE_ALARM) return
+    const remedy = isOutage ? ` ${OUTAGE_REMEDY}` : ''
     await this.#services.topics
-      .alarm(topicId, ALARM, `The table is not being updated. ${messageOf(error)}`)
+      .alarm(topicId, ALARM, `The table is not being updated. ${messageOf(error)}${remedy}`)
       .catch((failure) => log.debug({ err: failure, topicId }, 'An alarm could not be stored'))
   }
 }

@@ -19,7 +19,14 @@ import { Ledger, TableLedger } from './ledger.ts'
 import { reclaim } from './reclaim.ts'
 import { RestCatalog } from './rest-catalog.ts'
 import { serveCatalog } from './rest-routes.ts'
-import { Catalog, CopyTables, TableRecovery, TableSources, Tables } from './service.ts'
+import {
+  Catalog,
+  COMMITTER_CONNECTOR,
+  CopyTables,
+  TableRecovery,
+  TableSources,
+  Tables,
+} from './service.ts'
 import { checkSettings } from './setting-checks.ts'
 import { isCopied, losesTable, topicSettings, wantedName, workerSettings } from './settings.ts'
 import { tableSources } from './sources.ts'
@@ -27,8 +34,6 @@ import { tableReporter } from './status.ts'
 import { migrations } from './store.ts'
 
 export { topicSettings }
-
-const COMMITTER = 'iceberg-committer'
 
 const tables = provider({
   name: 'iceberg',
@@ -76,7 +81,7 @@ const tables = provider({
     const held = new HeldFiles(database, cluster)
     topics.report(tableReporter(ledger, offsets))
     topics.annexes.push(copyAnnex(database))
-    await connectors.ensure(COMMITTER, { 'connector.class': COMMITTER })
+    await connectors.ensure(COMMITTER_CONNECTOR, { 'connector.class': COMMITTER_CONNECTOR })
     return {
       catalog,
       tableStorage: { ...storage, objects },
@@ -96,7 +101,7 @@ const tables = provider({
 })
 
 const committer = connector({
-  name: COMMITTER,
+  name: COMMITTER_CONNECTOR,
   type: 'sink',
   config: {},
   needs: {

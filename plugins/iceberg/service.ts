@@ -9,6 +9,8 @@ import type { Update } from '../../schemas/iceberg/updates.ts'
 import type { ByteRange } from '../storage/service.ts'
 import type { Topic } from '../topics/service.ts'
 
+export const COMMITTER_CONNECTOR = 'iceberg-committer'
+
 export interface TableName {
   readonly namespace: readonly string[]
   readonly name: string

@@ -16,6 +16,7 @@ interface Status extends TopicStatus {
   readonly parquet_bytes?: number
   readonly table_rows?: number | bigint
   readonly table_freshness_ms?: number
+  readonly freshness_objective_ms?: number
   readonly run?: { readonly state: string; readonly error: string | null }
   readonly way_back?: { readonly reason: string | null }
   readonly held?: readonly { readonly reason: string; readonly bytes: number }[]
@@ -41,12 +42,14 @@ const HEADINGS = [
   'TABLE',
   'ROWS',
   'BEHIND',
+  'OBJECTIVE',
 ]
 
 function rowOf(topic: Status): unknown[] {
   const bytes = (count?: number): string | undefined =>
     count === undefined ? count : formatBytes(count)
   const behindMs = topic.table_freshness_ms
+  const objectiveMs = topic.table === null ? undefined : topic.freshness_objective_ms
   return [
     topic.name,
     ['queued', 'waiting'].includes(topic.run?.state ?? '')
@@ -59,6 +62,7 @@ function rowOf(topic: Status): unknown[] {
     topic.table,
     topic.table_rows,
     behindMs === undefined ? undefined : `${Math.round(behindMs / 1000)} s`,
+    objectiveMs === undefined ? undefined : `${objectiveMs / 1000} s`,
   ].map((cell) => cell ?? '-')
 }
 
