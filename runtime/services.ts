@@ -1,6 +1,7 @@
 // The services that the runtime itself gives to plugins.
 import type { FastifyInstance } from 'fastify'
 import type { Kysely } from 'kysely'
+import type { Metrics as MetricsService } from './metrics/service.ts'
 import { type Lease, type Role, type Scope, service } from './plugin.ts'
 import type { SettingTexts } from './settings.ts'
 
@@ -155,6 +156,10 @@ export interface Jobs {
   queue<J>(name: string): JobQueue<J>
 }
 export const Jobs = service<Jobs>('jobs')
+
+/** What `GET /metrics` shows. Declare metrics while starting. */
+export type Metrics = MetricsService
+export const Metrics = service<Metrics>('metrics')
 
 /** Add routes while starting. An `IcebridgeError` thrown in one becomes its HTTP status. */
 export const Http = service<FastifyInstance>('http')

@@ -16,6 +16,7 @@ import { addWorkerRoutes } from '../http/routes.ts'
 import { createHttpServer } from '../http/server.ts'
 import { openJobs, preloadJobs } from '../jobs/open.ts'
 import type { LogLevels } from '../log-levels.ts'
+import { openMetrics } from '../metrics/open.ts'
 import { provider, service } from '../plugin.ts'
 import {
   Cluster,
@@ -25,6 +26,7 @@ import {
   Http,
   Installation,
   Jobs,
+  Metrics,
   Restart,
   TopicTracking,
 } from '../services.ts'
@@ -53,6 +55,7 @@ export function coreProvider(
       tracking: TopicTracking,
       jobs: Jobs,
       http: Http,
+      metrics: Metrics,
       restart: Restart,
       scheduling: Scheduling,
     },
@@ -94,6 +97,7 @@ export function coreProvider(
 
       const http = createHttpServer(log, config)
       addWorkerRoutes(http, cluster, installation)
+      const metrics = await openMetrics(http, config, log)
       await serveConnectApi(context, http, { database, connectors, offsets, tracking, levels })
 
       const scheduling = { database, membership, leases, store, levels }
@@ -106,6 +110,7 @@ export function coreProvider(
         tracking,
         jobs,
         http,
+        metrics,
         restart,
         scheduling,
       }

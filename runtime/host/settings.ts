@@ -1,5 +1,6 @@
 // The worker settings that belong to the runtime itself.
 import { HTTP_SECURITY_SETTINGS } from '../http/settings.ts'
+import { METRICS_SETTINGS } from '../metrics/open.ts'
 import {
   choice,
   custom,
@@ -60,6 +61,7 @@ export const RUNTIME_SETTINGS = {
     500,
   ),
   'plugin.path': optional(list(text('Folders or packages with more plugins.'))),
+  ...METRICS_SETTINGS,
   'log.level': choice(
     'The least severe messages that are logged.',
     ['trace', 'debug', 'info', 'warn', 'error', 'silent'],
