@@ -15,6 +15,8 @@ declare module 'fastify' {
     showsRecords?: boolean
     /** Despite its method, the read-only role may call it, and the call is not logged. */
     changesNothing?: boolean
+    /** Its reply is the same in every installation, so it needs no login. */
+    holdsNoData?: boolean
   }
 }
 
@@ -37,6 +39,10 @@ class Refusal extends Error {
 
 const callers = new WeakMap<FastifyRequest, Caller>()
 
+export function isAdmin(request: FastifyRequest): boolean {
+  return callers.get(request)?.role === 'admin'
+}
+
 /** Call it before adding routes. Every route is then closed unless its caller is known. */
 export function guardRoutes(http: FastifyInstance, config: HttpConfig, log: Logger): void {
   const logins = new Logins(config)
@@ -56,6 +62,7 @@ export function guardRoutes(http: FastifyInstance, config: HttpConfig, log: Logg
     if (isFromOtherOrigin(method, headers, allowedHosts)) {
       throw new Refusal(403, 'A web page from another origin may not use this worker.')
     }
+    if (request.routeOptions.config.holdsNoData) return
     const caller = logins.identify(headers.authorization)
     if (caller === undefined) {
       reply.header('www-authenticate', logins.challenge)
@@ -70,7 +77,7 @@ export function guardRoutes(http: FastifyInstance, config: HttpConfig, log: Logg
     const { url, config: route } = request.routeOptions
     if (route.showsRecords && statusCode < 400) return payload
     const isHarmless = url === PUBLIC_ROUTE || PLAIN_REFUSALS.includes(statusCode)
-    return screen(payload, isHarmless || callers.get(request)?.role === 'admin')
+    return screen(payload, isHarmless || isAdmin(request))
   })
 
   logChanges(http, log)

@@ -1,5 +1,6 @@
 // Tells tests whether this machine has the programs that they need.
 import { kafkaProblem } from '../../plugins/demo/local-kafka.ts'
+import { chromiumProblem } from './chromium.ts'
 import { goProblem } from './go.ts'
 import { javaCatalogProblem } from './java-catalog.ts'
 import { postgresProblem } from './postgres.ts'
@@ -8,6 +9,7 @@ import { redisProblem } from './redis.ts'
 import { s3Problem } from './s3.ts'
 
 export const problems = {
+  chromium: chromiumProblem,
   go: goProblem,
   'java-catalog': javaCatalogProblem,
   kafka: kafkaProblem,

@@ -11,6 +11,9 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 const LAYERS = ['schemas', 'runtime', 'plugins']
 const PURE_BUILTINS = /^node:(assert|buffer|crypto|module|stream|util|zlib)\b/
 const IO_PACKAGES = /^(@aws-sdk\/.*|bullmq|fastify|kafkajs|kysely|libsql|pg|pino)$/
+/** The dashboard's libraries reach users inside its bundle. */
+const PAGE = 'plugins/monitor/page/'
+const BUNDLED_PACKAGES = ['lossless-json', 'preact', 'uplot']
 const IMPORT = /(?:^(?:import|export|\}) (?:[^'\n]* )?from |^import |\bimport\()'([^']+)'/gm
 
 const dependencies = Object.keys(JSON.parse(read('package.json')).dependencies)
@@ -53,6 +56,7 @@ function brokenRule({ file, target, isLocal }: Import): string | undefined {
 
 function brokenPackageRule(file: string, target: string): string | undefined {
   const name = /^(@[^/]+\/)?[^/]+/.exec(target)?.[0] ?? target
+  if (file.startsWith(PAGE)) return BUNDLED_PACKAGES.includes(name) ? undefined : 'not for browsers'
   const doesIo = isBuiltin(target) ? !PURE_BUILTINS.test(target) : IO_PACKAGES.test(name)
   if (doesIo && file.startsWith('schemas/')) return 'schemas do no I/O'
   if (!isBuiltin(target) && !dependencies.includes(name)) return 'users will not have this package'
@@ -82,7 +86,7 @@ function findPluginCycle(imports: readonly Import[]): string[] | undefined {
 describe('the source', () => {
   const imports = LAYERS.flatMap((layer) =>
     readdirSync(join(ROOT, layer), { recursive: true, encoding: 'utf8' })
-      .filter((path) => path.endsWith('.ts'))
+      .filter((path) => /\.tsx?$/.test(path))
       .flatMap((path) => importsOf(`${layer}/${path}`, read(`${layer}/${path}`))),
   )
 
@@ -108,6 +112,7 @@ describe('the rules', () => {
     ['plugins/a/a.ts', "export * from '../b/deep/service.ts'", 'only service.ts is public'],
     ['plugins/a/a.ts', "const b = await import('../b/plugin.ts')", 'only service.ts is public'],
     ['schemas/a.ts', "import { open } from 'node:fs/promises'", 'schemas do no I/O'],
+    [`${PAGE}a.tsx`, "import { open } from 'node:fs/promises'", 'not for browsers'],
     ['runtime/a.ts', "import { test } from 'vitest'", 'users will not have this package'],
   ])('catch %s: %j', (file, source, rule) => {
     expect(importsOf(file, source).map(brokenRule)).toEqual([rule])

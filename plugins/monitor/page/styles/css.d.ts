@@ -1,0 +1,2 @@
+// The bundler gathers imported stylesheets into one file.
+declare module '*.css'
