@@ -1,18 +1,21 @@
-// Wires the routes that start a verification and tell how it stands.
+// Wires the routes that start a verification and tell how it stands, and the scheduled runs.
 import type { FastifyInstance } from 'fastify'
 import { type Context, provider } from '../../../runtime/plugin.ts'
 import { Cluster, Database, Http } from '../../../runtime/services.ts'
+import { duration } from '../../../runtime/settings.ts'
 import { ThreadPool } from '../../../runtime/threads.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
-import { Catalog, CopyTables, Tables } from '../../iceberg/service.ts'
+import { Catalog, CopyTables, TableSources, Tables } from '../../iceberg/service.ts'
 import { OffsetMap } from '../../offset-map/service.ts'
 import { Parquet } from '../../parquet/service.ts'
 import { Storage } from '../../storage/service.ts'
 import { type Topic, Topics } from '../../topics/service.ts'
 import { Migrations } from '../needs.ts'
 import { WITHOUT_KAFKA } from '../without-kafka.ts'
+import { CURSOR_MIGRATIONS, CursorStore } from './cursor-store.ts'
 import type { VerifyServices } from './reading.ts'
 import { Runner } from './runner.ts'
+import { schedule, scheduleReporter } from './schedule.ts'
 import { MIGRATIONS, VerificationStore } from './store.ts'
 import type { VerifyOperations } from './thread.ts'
 
@@ -32,18 +35,36 @@ const needs = {
   catalog: Catalog,
   tables: Tables,
   copyTables: CopyTables,
+  sources: TableSources,
 }
 
-async function start(context: Context<unknown, Needs>): Promise<object> {
+const config = {
+  'verify.interval.ms': duration(
+    "How often to compare what is new in each topic's log and table. -1 turns it off.",
+    3_600_000,
+    -1,
+  ),
+}
+type Config = { readonly 'verify.interval.ms': number }
+
+async function start(context: Context<Config, Needs>): Promise<object> {
   const { http, database, cluster, topics } = context.services
   await database.migrate('verify', MIGRATIONS)
+  await database.migrate('verify-schedule', CURSOR_MIGRATIONS)
   // One thread for all, so that verifying never takes more than a core from the clients.
   const threads = new ThreadPool<VerifyOperations>(new URL('thread.ts', import.meta.url), {
     size: 1,
   })
   context.defer(() => threads.close())
   const store = new VerificationStore(database, cluster)
-  const runner = new Runner(context, { ...context.services, threads }, store)
+  const services = { ...context.services, threads }
+  const runner = new Runner(context, services, store)
+  const cursors = new CursorStore(database, cluster)
+  topics.report(scheduleReporter(cursors))
+  const intervalMs = context.config['verify.interval.ms']
+  if (intervalMs >= 0 && cluster.self.roles.includes('tasks')) {
+    schedule(context, { services, store: cursors, manual: store, intervalMs })
+  }
 
   async function topicNamed(name: string): Promise<Topic> {
     await topics.refresh()
@@ -66,10 +87,17 @@ async function start(context: Context<unknown, Needs>): Promise<object> {
 export const verifyParts = [
   provider({
     name: 'verify',
-    config: {},
+    config,
     needs: { ...needs, kafka: Migrations },
     provides: {},
     start,
   }),
-  provider({ name: 'verify-without-kafka', ...WITHOUT_KAFKA, needs, provides: {}, start }),
+  provider<Config & { 'bootstrap.servers': string | undefined }, Needs, object>({
+    name: 'verify-without-kafka',
+    ...WITHOUT_KAFKA,
+    config: { ...WITHOUT_KAFKA.config, ...config },
+    needs,
+    provides: {},
+    start,
+  }),
 ]

@@ -4,7 +4,7 @@ import { deadline } from '../../../runtime/waiting.ts'
 import { IcebridgeError, isKind } from '../../../schemas/errors.ts'
 import { decodePreamble, PREAMBLE_BYTES } from '../../../schemas/parquet/layout.ts'
 import type { Directory } from '../../../schemas/rows/replay.ts'
-import type { Catalog, CopyTables, Tables } from '../../iceberg/service.ts'
+import type { Catalog, CopyTables, TableSources, Tables } from '../../iceberg/service.ts'
 import type { Parquet } from '../../parquet/service.ts'
 import type { ByteRange, Storage } from '../../storage/service.ts'
 import type { Topic } from '../../topics/service.ts'
@@ -27,6 +27,7 @@ export interface VerifyServices
   readonly catalog: Catalog
   readonly tables: Tables
   readonly copyTables: CopyTables
+  readonly sources: TableSources
   readonly threads: ThreadPool<VerifyOperations>
 }
 

@@ -4,6 +4,7 @@ import type { Scope } from '../../../runtime/plugin.ts'
 import { Bell } from '../../../runtime/waiting.ts'
 import { IcebridgeError, messageOf } from '../../../schemas/errors.ts'
 import type { Topic } from '../../topics/service.ts'
+import { ALARM, findsTableEqual } from './increment.ts'
 import type { Pass } from './pass.ts'
 import type { VerifyServices } from './reading.ts'
 import type { Verification } from './report.ts'
@@ -46,6 +47,11 @@ export class Runner {
     return begun
   }
 
+  /** The report matters more. If the two still disagree, the next scheduled run raises it again. */
+  async #clearAlarm({ id }: Topic): Promise<void> {
+    await this.#services.topics.alarm(id, ALARM, undefined).catch(() => undefined)
+  }
+
   async #run(
     topic: Topic,
     identity: Pick<Verification, 'id' | 'started_at'>,
@@ -62,7 +68,10 @@ export class Runner {
     // Loaded only now, since it brings in Arrow, which would slow every start.
     void import('./verification.ts')
       .then(({ verify }) => verify(this.#services, topic, watch, live))
-      .then((report) => ({ state: 'done', report }) as const)
+      .then(async (report) => {
+        if (findsTableEqual(report)) await this.#clearAlarm(topic)
+        return { state: 'done', report } as const
+      })
       .catch((error: unknown) => ({ state: 'failed', error: messageOf(error) }) as const)
       .then((outcome) => {
         last = { ...identity, ...outcome }

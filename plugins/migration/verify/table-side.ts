@@ -31,7 +31,7 @@ export class TableSide {
   readonly name: TableName
   readonly snapshotId: bigint
   /** The smallest first: they are the next to be merged away. */
-  readonly files: TableFile[] = []
+  files: TableFile[] = []
   readonly metadata: TableMetadata
   readonly ids: PlaceIds
   readonly #reading: Reading
@@ -63,6 +63,18 @@ export class TableSide {
 
   hasDeletes(): boolean {
     return this.files.some(({ kind }) => kind === 'deletes')
+  }
+
+  newestSequence(): number {
+    return this.files.reduce((newest, { sequence }) => Math.max(newest, Number(sequence)), 0)
+  }
+
+  /** Forgets the files that hold none of these offsets, as those up to `sequence` are known to. */
+  keepFilesFor(ranges: readonly Range[], sequence: number): void {
+    const wanted = ranges.filter(({ from, to }) => from < to)
+    // A table of format 1 numbers every file 0.
+    const isOld = (file: TableFile): boolean => file.sequence > 0n && file.sequence <= sequence
+    this.files = this.files.filter((file) => !isOld(file) && mayHoldAny(file, wanted))
   }
 
   /** A first pass opens every file. With no way to compare, it only sees that each is there. */

@@ -21,16 +21,21 @@ const MAX_PROBLEMS = 100
 /** Gets each pass as it begins, with about how many records it will read. */
 export type Watch = (pass: Pass, recordsDue: number) => void
 
+/** Picks the part of what the sides hold that is to be compared. */
+export type Narrow = (found: Survey) => Survey
+
 export async function verify(
   services: VerifyServices,
   topic: Topic,
   watch: Watch,
   signal: AbortSignal,
+  narrow: Narrow = (found) => found,
 ): Promise<Report> {
   for (let attempt = 1; ; attempt++) {
     const ended = new AbortController()
     try {
-      return await verifyOnce(services, topic, watch, AbortSignal.any([signal, ended.signal]))
+      const live = AbortSignal.any([signal, ended.signal])
+      return await verifyOnce(services, topic, watch, live, narrow)
     } catch (error) {
       if (!(error instanceof SnapshotExpired) || attempt === MAX_ATTEMPTS) throw error
     } finally {
@@ -45,13 +50,14 @@ async function verifyOnce(
   topic: Topic,
   watch: Watch,
   signal: AbortSignal,
+  narrow: Narrow,
 ): Promise<Report> {
   const problems = new Set<string>()
   const problem = (message: string): void => {
     problems.add(problems.size < MAX_PROBLEMS ? message : 'More files are missing or damaged.')
   }
   const reading: Reading = { ...services, topic, signal, salt: randomInt(2 ** 32), problem }
-  const found = await survey(reading)
+  const found = narrow(await survey(reading))
   const { table, tableSide } = found
   const pairs = pairsOf(found)
   const upserted = pairs.find(({ by }) => by === 'live rows')
