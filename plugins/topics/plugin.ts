@@ -95,6 +95,8 @@ export default provider({
       alarm: (topicId, name, message) => alarms.set(topicId, name, message),
       alarms: async (topicId) => (await alarms.byTopic()).get(topicId) ?? [],
       report: (reporter) => void status.reporters.push(reporter),
+      statuses: (patience) => status.ours(patience),
+      classicStatuses: () => status.classic(),
       listClassicWith(list) {
         status.listClassic = list
       },

@@ -112,8 +112,14 @@ export interface TopicStatus extends ClassicTopic {
   readonly alarms: readonly Alarm[]
 }
 
-/** Adds fields to the status of topics, by topic id. Values are JSON, or `bigint`s. */
-export type Reporter = (topics: readonly Topic[]) => Promise<Map<string, Record<string, unknown>>>
+/**
+ * Adds fields to the status of topics, by topic id. Values are JSON, or `bigint`s. One that asks
+ * Kafka answers without it once `patience` has aborted.
+ */
+export type Reporter = (
+  topics: readonly Topic[],
+  patience?: AbortSignal,
+) => Promise<Map<string, Record<string, unknown>>>
 
 /** What a plugin keeps about topics in its own tables, and needs back after a restore. */
 export interface Annex {
@@ -193,6 +199,10 @@ export interface Topics {
   alarm(topicId: string, name: string, message: string | undefined): Promise<void>
   alarms(topicId: string): Promise<readonly Alarm[]>
   report(reporter: Reporter): void
+  /** The status of every topic that has a log here, without the classic ones. */
+  statuses(patience?: AbortSignal): Promise<TopicStatus[]>
+  /** The status of every other topic. It asks Kafka, and fails while Kafka is down. */
+  classicStatuses(): Promise<TopicStatus[]>
   /** Names the source of the classic topics that status lists beside these. */
   listClassicWith(list: () => Promise<ClassicTopic[]>): void
 }

@@ -15,13 +15,23 @@ export class Status {
   }
 
   async all(): Promise<TopicStatus[]> {
-    await this.#copy.refresh()
-    const ours = await this.#describe(this.#copy.all().filter((topic) => !topic.deleted))
+    const ours = await this.ours()
     // While Kafka is down, the topics with a log here are still worth showing.
-    const classic = (await this.listClassic().catch(() => []))
-      .filter(({ name }) => !this.#copy.byName(name))
-      .map(asClassic)
+    const classic = await this.classic().catch(() => [])
     return [...ours, ...classic].sort((a, b) => a.name.localeCompare(b.name))
+  }
+
+  async ours(patience?: AbortSignal): Promise<TopicStatus[]> {
+    await this.#copy.refresh()
+    return this.#describe(
+      this.#copy.all().filter((topic) => !topic.deleted),
+      patience,
+    )
+  }
+
+  async classic(): Promise<TopicStatus[]> {
+    const listed = await this.listClassic()
+    return listed.filter(({ name }) => !this.#copy.byName(name)).map(asClassic)
   }
 
   async one(name: string): Promise<TopicStatus | undefined> {
@@ -32,9 +42,9 @@ export class Status {
     return classic && asClassic(classic)
   }
 
-  async #describe(topics: readonly Topic[]): Promise<TopicStatus[]> {
+  async #describe(topics: readonly Topic[], patience?: AbortSignal): Promise<TopicStatus[]> {
     const alarms = await this.#alarms.byTopic()
-    const reports = await Promise.all(this.reporters.map((report) => report(topics)))
+    const reports = await Promise.all(this.reporters.map((report) => report(topics, patience)))
     return topics.map((topic) => {
       const status = Object.assign(
         { ...asClassic(topic), phase: topic.phase, id: topic.id, settings: topic.settings },
