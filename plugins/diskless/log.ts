@@ -1,5 +1,6 @@
 // Puts the write path and the read path together as the `Log`.
 import type { Logger } from 'pino'
+import type { Tally } from '../../runtime/metrics/tallies.ts'
 import type { OffsetMap } from '../offset-map/service.ts'
 import type { Parquet } from '../parquet/service.ts'
 import type { ObjectStore } from '../storage/service.ts'
@@ -21,6 +22,7 @@ export interface LogNeeds extends FlushLimits {
   readonly offsets: OffsetMap
   readonly parquet: Pick<Parquet, 'replay'>
   readonly cacheBytes: number
+  readonly loggedBytes?: Tally
   readonly logger: Logger
 }
 
@@ -48,6 +50,8 @@ export function openLog(needs: LogNeeds): OpenLog {
   const reading: Reading = { offsets, locator, extents, reportFailure }
 
   const committed: Writing['committed'] = (object, { growth }, begunMs) => {
+    for (const [topicId, sizeBytes] of object.bytesByTopic)
+      needs.loggedBytes?.add(topicId, sizeBytes)
     if (growth.length > 0) extents.remember(object.key, object.chunks)
     for (const stretch of growth) locator.extend(stretch, begunMs)
     for (const topicId of new Set(growth.map((stretch) => stretch.topicId))) polls.wake(topicId)

@@ -1,5 +1,6 @@
 // Wires up the diskless log.
 import { provider } from '../../runtime/plugin.ts'
+import { Metrics } from '../../runtime/services.ts'
 import { duration, integer, optional } from '../../runtime/settings.ts'
 import { initCompression } from '../../schemas/kafka/compression.ts'
 import { OffsetMap } from '../offset-map/service.ts'
@@ -26,7 +27,7 @@ export default provider({
       { min: 1 },
     ),
   },
-  needs: { storage: Storage, offsets: OffsetMap, parquet: Parquet },
+  needs: { storage: Storage, offsets: OffsetMap, parquet: Parquet, metrics: Metrics },
   provides: { log: Log },
   async start(context) {
     const { config, services } = context
@@ -38,6 +39,7 @@ export default provider({
       flushMs: config['wal.flush.ms'] ?? (services.storage.walIsLocal ? 5 : 250),
       flushBytes: config['wal.flush.bytes'],
       cacheBytes: config['wal.cache.bytes'],
+      loggedBytes: services.metrics.tallies.loggedBytes,
       logger: context.log,
     })
     context.defer(() => log.close())

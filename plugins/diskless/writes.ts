@@ -44,6 +44,8 @@ export type Write = ProduceWrite | CopyWrite
 export interface LaidOut extends WalObject {
   readonly key: string
   readonly createdMs: number
+  /** The size of each topic's batches, by its id. */
+  readonly bytesByTopic: ReadonlyMap<string, number>
 }
 
 export function sizeOf(write: Write): number {
@@ -55,6 +57,7 @@ export function sizeOf(write: Write): number {
 export function layOut(writes: readonly Write[], createdMs: number): LaidOut {
   type Piece = ProduceWrite | CopyRun
   const groups = new Map<string, WalSection & { chunks: Buffer[]; pieces: Piece[] }>()
+  const bytesByTopic = new Map<string, number>()
   const add = (piece: Piece, kind: WalSection['kind']): void => {
     const name = `${nameOf(piece)}/${kind}`
     const { topicId, partition } = piece
@@ -62,6 +65,7 @@ export function layOut(writes: readonly Write[], createdMs: number): LaidOut {
     groups.set(name, group)
     group.chunks.push(piece.bytes)
     group.pieces.push(piece)
+    bytesByTopic.set(topicId, (bytesByTopic.get(topicId) ?? 0) + piece.bytes.length)
   }
   for (const write of writes) {
     if (write.kind === 'produce') add(write, 'produced')
@@ -82,5 +86,5 @@ export function layOut(writes: readonly Write[], createdMs: number): LaidOut {
     }
   }
   // Keys that rise with time keep the inserts into the table of objects on one page.
-  return { ...object, key: `wal/${createdMs}-${randomUUID()}`, createdMs }
+  return { ...object, key: `wal/${createdMs}-${randomUUID()}`, createdMs, bytesByTopic }
 }

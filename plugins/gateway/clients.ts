@@ -47,6 +47,10 @@ export class Clients {
     }
   }
 
+  get count(): number {
+    return this.#connections.size
+  }
+
   /** Never rejects. */
   async accept(socket: Socket, brokerId: number | undefined): Promise<void> {
     // An error closes the socket, and that is all that the gateway needs to know.

@@ -20,6 +20,7 @@ import type { Transactions, VersionRange } from './service.ts'
 import type { Session } from './session.ts'
 import type { GatewaySettings } from './settings.ts'
 import type { StandIns } from './stand-ins.ts'
+import type { Traffic } from './traffic.ts'
 import type { Observer } from './witness/observer.ts'
 
 /** What all connections share. */
@@ -34,6 +35,7 @@ export interface Gateway {
   readonly router: Router
   readonly inFlight: InFlight
   readonly observer: Observer
+  readonly traffic: Traffic
   readonly creations: Creations
   readonly directory: Directory
   /** As `Upstream.keepsLogs`. */

@@ -1,11 +1,11 @@
 // Wires the gateway, on workers that have its role.
 import { provider, type Scope } from '../../runtime/plugin.ts'
-import { Cluster, Database } from '../../runtime/services.ts'
+import { Cluster, Database, Metrics } from '../../runtime/services.ts'
 import { Bell, repeat } from '../../runtime/waiting.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
 import { Log } from '../diskless/service.ts'
 import { OffsetMap } from '../offset-map/service.ts'
-import { Topics } from '../topics/service.ts'
+import { isCancelled, Topics } from '../topics/service.ts'
 import { Advertising } from './advertising.ts'
 import { Clients } from './clients.ts'
 import { CREATIONS_CHANNEL, Creations, MIGRATIONS } from './creations.ts'
@@ -18,6 +18,7 @@ import { GATEWAY_SETTINGS } from './settings.ts'
 import { Shells } from './shells.ts'
 import { StandIns } from './stand-ins.ts'
 import { topicAdmin } from './topic-admin.ts'
+import { Traffic } from './traffic.ts'
 import { Hearings } from './witness/hearings.ts'
 import { Observer } from './witness/observer.ts'
 
@@ -42,6 +43,7 @@ export default provider({
   needs: {
     cluster: Cluster,
     database: Database,
+    metrics: Metrics,
     topics: Topics,
     offsets: OffsetMap,
     log: Log,
@@ -51,7 +53,7 @@ export default provider({
   provides: { witness: Witness, topicAdmin: TopicAdmin },
   async start(context) {
     const { config: settings, services, log: logger } = context
-    const { cluster, database, topics, offsets, log, upstream, transactions } = services
+    const { cluster, database, metrics, topics, offsets, log, upstream, transactions } = services
     // Connectors write to Kafka as well, so a worker of any role is a witness.
     const observer = new Observer()
     const hearings = new Hearings(services, observer)
@@ -75,7 +77,14 @@ export default provider({
     const unborn = upstream.keepsLogs ? NONE_UNBORN : creations
     const router = new Router(topics, shells, unborn, standIns)
     const inFlight = new InFlight()
-    context.defer(topics.onChange(() => router.changes.ring()))
+    const traffic = new Traffic(metrics, router, shells)
+    context.defer(
+      topics.onChange((topic) => {
+        router.changes.ring()
+        if (topic.deleted && !isCancelled(topic) && !topics.byName(topic.name))
+          traffic.forget(topic.name)
+      }),
+    )
     topics.beforeAcknowledging((topic) => inFlight.drain(topic))
     if (!upstream.keepsLogs) await finishCreations(context, database, creations)
 
@@ -97,11 +106,15 @@ export default provider({
       router,
       inFlight,
       observer,
+      traffic,
       creations,
       directory: advertising.directory,
       keepsLogs: upstream.keepsLogs,
     }
     const clients = new Clients(gateway, upstream)
+    const connections = metrics.gauge('connections', 'Kafka clients connected to this worker.')
+    metrics.tallies.openConnections = () => clients.count
+    metrics.beforeScrape(() => connections.replace([[{}, clients.count]]))
     context.defer(() => clients.stop())
     context.defer(() => listeners.close())
     const brokerIds = await upstream.brokerIds()

@@ -33,6 +33,8 @@ export interface UpstreamTopic {
   readonly internal: boolean
   /** By partition number. A partition with no leader has -1. */
   readonly partitions: readonly { readonly leader: number; readonly leaderEpoch: number }[]
+  /** Of its first partition. */
+  readonly replicas?: number | undefined
 }
 
 export interface TopicConfigs {

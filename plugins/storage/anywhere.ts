@@ -11,12 +11,13 @@ export type OpenBucket = (bucket: string) => Promise<ObjectStore>
 
 /** A store whose keys are whole addresses. */
 export class AnywhereStore implements ObjectStore {
-  readonly #disk = DirectoryStore.wholeDisk()
+  readonly #disk: ObjectStore
   readonly #openBucket: OpenBucket
   readonly #buckets = new Map<string, Promise<ObjectStore>>()
 
-  constructor(openBucket: OpenBucket) {
+  constructor(openBucket: OpenBucket, disk: ObjectStore = DirectoryStore.wholeDisk()) {
     this.#openBucket = openBucket
+    this.#disk = disk
   }
 
   async put(url: string, chunks: readonly Uint8Array[]): Promise<void> {
@@ -57,7 +58,7 @@ export class AnywhereStore implements ObjectStore {
     return new AnywhereStore(async (name) => {
       const bucket = await this.#bucket(name)
       return bucket.withCredentials?.(credentials) ?? bucket
-    })
+    }, this.#disk)
   }
 
   async #resolve(url: string): Promise<{ store: ObjectStore; key: string }> {

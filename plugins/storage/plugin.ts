@@ -1,12 +1,14 @@
 // Opens the object stores that the settings name.
 import { resolve } from 'node:path'
 import { provider } from '../../runtime/plugin.ts'
-import { Cluster, Installation } from '../../runtime/services.ts'
+import { Cluster, Installation, Metrics } from '../../runtime/services.ts'
 import { duration, flag, optional, text } from '../../runtime/settings.ts'
 import { AnywhereStore } from './anywhere.ts'
 import { claim } from './claim.ts'
 import { DirectoryStore } from './directory.ts'
 import { type Location, location } from './location.ts'
+import { type Meter, meters } from './meter.ts'
+import { metered } from './metered.ts'
 import { Anywhere, type ObjectStore, Storage } from './service.ts'
 
 export default provider({
@@ -22,15 +24,16 @@ export default provider({
     's3.path.style': flag('Put the bucket in the path instead of the host name.', false),
     's3.timeout.ms': duration('The limit on each of three attempts at a request.', 30_000, 1),
   },
-  needs: { cluster: Cluster, installation: Installation },
+  needs: { cluster: Cluster, installation: Installation, metrics: Metrics },
   provides: { storage: Storage, anywhere: Anywhere },
   async start({ config, services, defer }) {
     const endpoint = config['s3.endpoint']
     const region = config['s3.region']
     const pathStyle = config['s3.path.style']
+    const meterOf = meters(services.metrics)
 
-    async function open(place: Location, takesAnyKey = false): Promise<ObjectStore> {
-      if (place.kind === 'directory') return DirectoryStore.open(place.path)
+    async function open(place: Location, meter: Meter, takesAnyKey = false): Promise<ObjectStore> {
+      if (place.kind === 'directory') return metered(await DirectoryStore.open(place.path), meter)
       // The SDK costs memory and start-up time that a worker on a directory need not pay.
       const { S3Store } = await import('./s3.ts')
       const options = {
@@ -39,6 +42,7 @@ export default provider({
         pathStyle,
         timeoutMs: config['s3.timeout.ms'],
         takesAnyKey,
+        meter,
       }
       const store = new S3Store(place.bucket, place.prefix, options)
       defer(() => store.close())
@@ -49,16 +53,20 @@ export default provider({
       kind: 'directory',
       path: resolve(services.cluster.dataDir, 'objects'),
     }
-    const objects = await open(home)
-    const wal = config['wal.url'] ? await open(config['wal.url']) : objects
+    const objects = await open(home, meterOf('objects'))
+    const wal = config['wal.url'] ? await open(config['wal.url'], meterOf('wal')) : objects
     await claim(objects, 'storage.url', services.installation)
     await claim(wal, 'wal.url', services.installation)
+    const external = meterOf('external')
     return {
-      anywhere: new AnywhereStore((bucket) => open({ kind: 's3', bucket, prefix: '' }, true)),
+      anywhere: new AnywhereStore(
+        (bucket) => open({ kind: 's3', bucket, prefix: '' }, external, true),
+        metered(DirectoryStore.wholeDisk(), external),
+      ),
       storage: {
         objects,
         wal,
-        walIsLocal: wal instanceof DirectoryStore,
+        walIsLocal: (config['wal.url'] ?? home).kind === 'directory',
         deleteGraceMs: config['storage.delete.grace.ms'],
         engineProperties: {
           ...(endpoint && { 's3.endpoint': endpoint }),

@@ -1,6 +1,8 @@
 // An S3 client that keeps to what every S3-compatible store understands.
 import { createHash } from 'node:crypto'
 import { S3Client } from '@aws-sdk/client-s3'
+import type { Meter } from './meter.ts'
+import { meterRequests } from './s3-meter.ts'
 import type { Credentials } from './service.ts'
 
 export interface S3Options {
@@ -15,6 +17,7 @@ export interface S3Options {
   readonly takesAnyKey?: boolean
   /** A client whose connections are to be shared. */
   readonly sibling?: S3Client
+  readonly meter?: Meter
 }
 
 interface OutgoingRequest {
@@ -54,6 +57,7 @@ export function createS3Client(options: S3Options): S3Client {
       },
     { step: 'build', priority: 'low' },
   )
+  if (options.meter) meterRequests(client, options.meter)
   return client
 }
 

@@ -93,6 +93,7 @@ export class Delivery {
     for (const answer of response.responses) {
       const outcomes = answer.partitionResponses
       const one = byKey.get(keyOf(answer))
+      if (one !== undefined) gateway.traffic.produced(one.batches, outcomes, 'classic')
       if (one !== undefined && outcomes.some(isTooLarge))
         await this.#review(one, outcomes, isTooLarge)
       else this.outcomes.record(answer, outcomes)
@@ -101,7 +102,7 @@ export class Delivery {
 
   async #append(sent: readonly Sent<Topic>[], writer: Writer): Promise<void> {
     if (sent.length === 0) return
-    const { body, header } = this.#call
+    const { body, gateway, header } = this.#call
     if (body.acks < -1 || body.acks > 1) {
       for (const { batches } of sent) this.outcomes.fail(batches, BAD_ACKS)
       return
@@ -130,6 +131,7 @@ export class Delivery {
         else outcomes.push({ index: data.index, logStartOffset: logStart, ...outcome })
       }
       if (unpermitted.length > 0) this.refs.push({ ...one.batches, partitionData: unpermitted })
+      gateway.traffic.produced(one.batches, outcomes, 'diskless')
       if (outcomes.some(mayPassLater)) await this.#review(one, outcomes, mayPassLater)
       else this.outcomes.record(one.batches, outcomes)
     }

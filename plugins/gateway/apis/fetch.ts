@@ -1,5 +1,6 @@
 // Fetch: one long poll over Kafka's partitions and the log's, without fetch sessions.
 import {
+  type Draft,
   Fetch,
   type FetchRequest,
   type FetchRequestFetchTopic,
@@ -13,6 +14,7 @@ import { failedTopic, isolationOf, readLog } from './fetch-log.ts'
 import { withoutFrozenEpochs } from './replayed-epochs.ts'
 
 type FetchCall = Call<FetchRequest, FetchResponse>
+type Wanted = FetchRequestFetchTopic & TopicRef
 
 const NO_SESSION = { sessionId: 0, sessionEpoch: -1, forgottenTopicsData: [] }
 /** Kafka's default for `fetch.max.bytes`. */
@@ -24,6 +26,15 @@ const MIRRORING_SLICE_MS = 500
 const LOG_SLICE_MS = 3000
 
 export const fetch = handler(Fetch, { min: 4, max: 18 }, async (call) => {
+  const begunMs = performance.now()
+  const wanted = call.body.topics.map((topic) => ({ ...topic, name: topic.topic }))
+  const response = await poll(call, wanted)
+  call.gateway.traffic.fetched(response)
+  call.gateway.traffic.answered('fetch', wanted, begunMs)
+  return response
+})
+
+async function poll(call: FetchCall, wanted: readonly Wanted[]): Promise<Draft<FetchResponse>> {
   const { body, session } = call
   const { router, log } = call.gateway
   // An incremental fetch leaves partitions out, which would hide a cutover from the gateway.
@@ -31,7 +42,6 @@ export const fetch = handler(Fetch, { min: 4, max: 18 }, async (call) => {
 
   const deadlineMs = performance.now() + body.maxWaitMs
   const maxBytes = Math.min(body.maxBytes, MAX_RESPONSE_BYTES)
-  const wanted = body.topics.map((topic) => ({ ...topic, name: topic.topic }))
   const guard = call.guard(wanted, 'read')
   let rechecked: Placer | undefined
   for (;;) {
@@ -85,7 +95,7 @@ export const fetch = handler(Fetch, { min: 4, max: 18 }, async (call) => {
       nodeEndpoints: await readdress(call, remote.nodeEndpoints),
     }
   }
-})
+}
 
 function sliceMs(phases: readonly string[]): number {
   if (phases.every((phase) => phase === 'classic')) return Number.POSITIVE_INFINITY
@@ -96,7 +106,7 @@ function sliceMs(phases: readonly string[]): number {
 /** The new places, if Kafka answered for a topic that is no longer its own. */
 async function placerIfMoved(
   { gateway: { router } }: FetchCall,
-  asked: readonly (FetchRequestFetchTopic & TopicRef)[],
+  asked: readonly Wanted[],
   response: FetchResponse,
   before: Placer,
 ): Promise<Placer | undefined> {

@@ -88,8 +88,10 @@ class Lane {
 const laneOf = perSession<Lane>()
 
 export const produce = handler(Produce, { min: 3, max: 13 }, async (call) => {
+  const begunMs = performance.now()
   const delivery = new Delivery(call)
   await laneOf(call.session, () => new Lane(call.gateway.log.writer())).run(call, delivery)
+  call.gateway.traffic.answered('produce', call.body.topicData, begunMs)
   if (call.body.acks !== 0) {
     const nodeEndpoints = await readdress(call, delivery.nodeEndpoints)
     return {

@@ -84,6 +84,7 @@ export const deleteTopics = shellHandler(DeleteTopics, { min: 1, max: 6 }, async
   for (const { name, topicId, errorCode } of response.responses) {
     const topic = doomed.find((one) => one.id === topicId || one.name === name)
     if (topic !== undefined && errorCode === ErrorCode.NONE) await forget(gateway, topic)
+    if (name && errorCode === ErrorCode.NONE) gateway.traffic.forget(name)
   }
   const refused = refs.filter((ref) => gateway.standIns.has(ref))
   return {
