@@ -3,6 +3,8 @@ import { service } from '../../runtime/plugin.ts'
 import type { Api, Draft } from '../../schemas/kafka/codec.ts'
 import type { Channel, Upstream } from '../gateway/service.ts'
 
+export { batchesOf, check, Denial } from './answers.ts'
+export * from './groups.ts'
 export { fetchFromKafka, type KafkaRecords } from './partition-fetch.ts'
 
 export interface CallOptions {

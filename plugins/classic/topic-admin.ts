@@ -74,7 +74,8 @@ export async function describeTopics(
       const partitions = topic.partitions
         .sort((left, right) => left.partitionIndex - right.partitionIndex)
         .map(({ leaderId, leaderEpoch }) => ({ leader: leaderId, leaderEpoch }))
-      return { id: topic.topicId, name, internal: topic.isInternal, partitions }
+      const replicas = topic.partitions[0]?.replicaNodes.length
+      return { id: topic.topicId, name, internal: topic.isInternal, partitions, replicas }
     })
 }
 

@@ -8,10 +8,9 @@ import {
   DescribeUserScramCredentials,
 } from '../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
-import type { KafkaClient } from '../classic/service.ts'
+import { check, Denial, type KafkaClient } from '../classic/service.ts'
 import type { Acl } from '../standalone/service.ts'
 import { some } from './findings.ts'
-import { check, Denial } from './kafka-answers.ts'
 import type { Finding } from './report.ts'
 
 const ANY = 1

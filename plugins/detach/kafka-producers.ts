@@ -5,9 +5,8 @@ import {
   ListTransactions,
 } from '../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
-import type { KafkaClient } from '../classic/service.ts'
+import { batchesOf, check, type KafkaClient } from '../classic/service.ts'
 import type { ImportedTransactor } from '../standalone/service.ts'
-import { batchesOf, check } from './kafka-answers.ts'
 
 /** Brokers take ids in blocks of 1,000, and one that is away may hold a later block than the rest. */
 const MARGIN = 1_000_000_000n

@@ -2,6 +2,7 @@
 import { pause } from '../../runtime/waiting.ts'
 import { isKind } from '../../schemas/errors.ts'
 import { groupBy } from '../../schemas/group-by.ts'
+import { Denial, groupsAt } from '../classic/service.ts'
 import {
   bypassingGroup,
   lackedRight,
@@ -10,10 +11,9 @@ import {
   unservedGroup,
   workerBlockers,
 } from './findings.ts'
-import { Denial } from './kafka-answers.ts'
 import { aclsOf, leftoversOf, topicsOnDiskAt } from './kafka-cluster.ts'
 import { COORDINATORS_TOPICS } from './kafka-coordinators.ts'
-import { groupsAt, isServed, membersAt, offsetsAt } from './kafka-groups.ts'
+import { isServed, membersAt, offsetsAt } from './kafka-groups.ts'
 import { nextProducerIdAt } from './kafka-producers.ts'
 import { fromEveryBroker, type Needs } from './needs.ts'
 import type { Finding, Report } from './report.ts'
