@@ -1,4 +1,4 @@
-// Makes a standalone cluster out of what Kafka held, while the standalone broker is not running.
+// The standalone cluster's stored state: made out of what Kafka held, and read by the monitor.
 import type { Database, Dialect, Transaction } from '../../runtime/services.ts'
 import type { SettingTexts } from '../../runtime/settings.ts'
 import { ADMIN_MIGRATIONS, ADMIN_TABLES, importTopicDefaults } from './admin/import.ts'
@@ -22,6 +22,7 @@ import {
   TRANSACTION_TABLES,
 } from './transactions/import.ts'
 
+export { storedOffsets } from './groups/offsets/listing.ts'
 export { SECURITY_SETTINGS, type SecurityConfig, securityOf } from './security/settings.ts'
 export type { ImportedTransactor } from './transactions/import.ts'
 export type { Acl }
