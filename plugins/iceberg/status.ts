@@ -19,18 +19,25 @@ export function tableReporter(ledger: Ledger, offsets: Offsets): Reporter {
     const changed = new Set(await offsets.topicsWithChanges())
     const entries = await ledger.entries()
 
+    const waiting = new Map<string, Change[]>()
+    for (const topic of topics.filter(({ id }) => changed.has(id))) {
+      const after = isCopied(topic) ? 0n : (entries.get(topic.id)?.progress?.sequence ?? 0n)
+      waiting.set(topic.id, await offsets.changes(topic.id, after, MAX_COUNTED_CHANGES))
+    }
+    const leaving = [...waiting.values()].flat().flatMap((change) => change.removed)
+    const unreleased = await offsets.unreleasedBytes(
+      topics.map(({ id }) => id),
+      leaving.map((file) => file.key),
+    )
+
     const reports = new Map<string, Record<string, unknown>>()
     for (const topic of topics) {
       const entry = entries.get(topic.id)
       const name = entry?.name ?? ledger.wantedName(topic)
       if (name === undefined) continue
-      const { sequence = 0n, rowCount = 0n, committedMs } = entry?.progress ?? {}
-      const changes = changed.has(topic.id)
-        ? await offsets.changes(topic.id, isCopied(topic) ? 0n : sequence, MAX_COUNTED_CHANGES)
-        : []
-      const [pending] = changes
-      const leaving = changes.flatMap((change) => change.removed.map((file) => file.key))
-      const [catalogBytes, snapshotBytes] = await offsets.unreleasedBytes(topic.id, leaving)
+      const { rowCount = 0n, committedMs } = entry?.progress ?? {}
+      const [pending] = waiting.get(topic.id) ?? []
+      const [catalogBytes, snapshotBytes] = unreleased.get(topic.id) ?? [0, 0]
       const nowMs = Date.now()
       const oldestMs = Math.min(
         inWalSince.get(topic.id) ?? nowMs,

@@ -1,6 +1,6 @@
 // Reports how far each mirror is behind Kafka.
 import type { Topic } from '../topics/service.ts'
-import { kafkaOffsets } from './kafka-offsets.ts'
+import { kafkaOffsetsOfAll } from './kafka-offsets.ts'
 import type { Needs } from './needs.ts'
 import { isMirrored } from './task.ts'
 
@@ -15,12 +15,16 @@ export async function reportLag(
   const lags = new Map<string, Lag>()
   const names = topics.filter(isMirrored).map(({ name }) => name)
   if (names.length === 0) return lags
-  for (const layout of await classic.describeTopics(names).catch(() => [])) {
-    const bounds = await offsets.bounds(layout.id)
-    const [starts, ends] = await Promise.all([
-      kafkaOffsets(classic, layout, 'start'),
-      kafkaOffsets(classic, layout, 'committed'),
-    ]).catch(() => [])
+  const layouts = await classic.describeTopics(names).catch(() => [])
+  const allBounds = await offsets.boundsOfAll(layouts.map(({ id }) => id))
+  const [allStarts, allEnds] = await Promise.all([
+    kafkaOffsetsOfAll(classic, layouts, 'start'),
+    kafkaOffsetsOfAll(classic, layouts, 'committed'),
+  ])
+  for (const layout of layouts) {
+    const bounds = allBounds.get(layout.id) ?? []
+    const starts = allStarts.get(layout.name)
+    const ends = allEnds.get(layout.name)
     if (!starts || !ends) continue
     const total = { lag: 0n, kafka_records: 0n }
     for (const [partition, end] of ends.entries()) {

@@ -1,6 +1,7 @@
 // Runs one mirror task for each topic that has a log here and is still read from Kafka.
 import { connector, provider } from '../../runtime/plugin.ts'
 import { Connectors } from '../../runtime/services.ts'
+import { unlessAborted } from '../../runtime/waiting.ts'
 import { taskPerTopic } from '../topics/service.ts'
 import { checkAligned } from './align.ts'
 import { kafkaOffsets } from './kafka-offsets.ts'
@@ -22,7 +23,10 @@ export default [
     async start({ services }) {
       await services.database.migrate('mirror', migrations)
       services.topics.declare(topicSettings)
-      services.topics.report((topics) => reportLag(services, topics))
+      services.topics.report((topics, patience) => {
+        const lags = reportLag(services, topics)
+        return patience ? unlessAborted(lags, patience, 'Kafka').catch(() => new Map()) : lags
+      })
       await services.connectors.ensure('icebridge-mirror', { 'connector.class': 'Mirror' })
       const mirror: Mirror = {
         kafkaOffsets: (layout, edge) => kafkaOffsets(services.classic, layout, edge),

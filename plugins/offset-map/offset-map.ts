@@ -32,7 +32,7 @@ import { relocate } from './relocate.ts'
 import { topicsToReview } from './reviews.ts'
 import type { OffsetMap, Witness } from './service.ts'
 import { prepareStatements } from './statements.ts'
-import { unreleasedBytes } from './status.ts'
+import { readBoundsOfAll, unreleasedBytes } from './status.ts'
 import { swap } from './swap.ts'
 import { expireFromTable, tablesWithExpiredFiles } from './table-retention.ts'
 import { migrations } from './tables.ts'
@@ -85,6 +85,7 @@ export async function openOffsetMap(needs: MapNeeds): Promise<OpenOffsetMap> {
     addPartitions: (transaction, topicId, count) =>
       addPartitions(context, transaction, topicId, count),
     bounds: (topicId) => readBounds(context, topicId),
+    boundsOfAll: (topicIds) => readBoundsOfAll(database, topicIds),
     epochs: (key) => readEpochs(context, key),
     aborts: (key, from, to) => readAborts(context, key, from, to),
     abortedIn: async (key, from, to) => (await readAborts(context, key, from, to))?.aborted ?? [],
@@ -97,8 +98,10 @@ export async function openOffsetMap(needs: MapNeeds): Promise<OpenOffsetMap> {
     walExtents: (topicId, maxBytes, takesUndecided) =>
       readWalExtents(database, topicId, maxBytes, takesUndecided),
     uncommittedIn: (topicId, extents) => readUncommitted(database, topicId, extents),
-    swap: (topicId, replaced, file, spans) =>
-      swap(context, { topicId, replaced, file, spans }).finally(() => witness?.changed(topicId)),
+    swap: (topicId, replaced, file, spans, faults) =>
+      swap(context, { topicId, replaced, file, spans, faults }).finally(() =>
+        witness?.changed(topicId),
+      ),
 
     mergeCandidates: (topicId, belowBytes) => readMergeCandidates(database, topicId, belowBytes),
     fileExtents: (key) => readFileExtents(database, key),
@@ -117,7 +120,7 @@ export async function openOffsetMap(needs: MapNeeds): Promise<OpenOffsetMap> {
     holdLog: (topicId) => holdLog(database, topicId),
     releaseFromTable: (topicId, keys) => releaseFromTable(database, topicId, keys),
     releaseAllFromTable: (topicId) => releaseAllFromTable(database, topicId),
-    unreleasedBytes: (topicId, keys) => unreleasedBytes(database, topicId, keys),
+    unreleasedBytes: (topicIds, keys) => unreleasedBytes(database, topicIds, keys),
 
     logAges: () => readLogAges(database),
     async trimToLimits(topic, limits) {

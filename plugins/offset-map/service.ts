@@ -2,6 +2,7 @@
 import { type Lease, service } from '../../runtime/plugin.ts'
 import type { Transaction } from '../../runtime/services.ts'
 import type { Uncommitted } from '../../schemas/kafka/uncommitted.ts'
+import type { RowFaults } from '../../schemas/rows/value-writer.ts'
 import type { Topic } from '../topics/service.ts'
 import type { Committed, Upload } from './commit-types.ts'
 import type {
@@ -80,6 +81,8 @@ export interface OffsetMap {
   addPartitions(transaction: Transaction, topicId: string, partitions: number): Promise<void>
   /** By partition number, from the database. */
   bounds(topicId: string): Promise<Bounds[]>
+  /** The same by topic id, in one statement. A topic that has no log is left out. */
+  boundsOfAll(topicIds: readonly string[]): Promise<Map<string, Bounds[]>>
   /** Raises the log's start. An empty log's high watermark follows it only if `skip` is set. */
   trim(key: PartitionKey, logStart: bigint, skip?: boolean): Promise<Bounds>
   /** Takes back the end of a mirrored log, with its epochs and producer state. */
@@ -104,12 +107,14 @@ export interface OffsetMap {
   /**
    * In one transaction, replaces extents by a file's rows and appends to the change log.
    * False, with nothing changed, if another job got there first. Safe to repeat.
+   * `faults` are added to the topic's totals.
    */
   swap(
     topicId: string,
     replaced: readonly Extent[],
     file: DataFile,
     spans: readonly RowSpan[],
+    faults?: RowFaults,
   ): Promise<boolean>
 
   /** The smaller files that the table has, in the order of the log. */
@@ -141,8 +146,11 @@ export interface OffsetMap {
   releaseFromTable(topicId: string, keys: readonly string[]): Promise<void>
   /** The same for every file of the topic, once its table has been dropped. */
   releaseAllFromTable(topicId: string): Promise<void>
-  /** The bytes of files that have left log and table but await that call: among `keys`, and not. */
-  unreleasedBytes(topicId: string, keys: readonly string[]): Promise<[number, number]>
+  /** By topic id, the bytes of files that have left log and table but await that call. */
+  unreleasedBytes(
+    topicIds: readonly string[],
+    keys: readonly string[],
+  ): Promise<Map<string, [amongKeys: number, others: number]>>
 
   /** For every topic that has a log, in one statement. */
   logAges(): Promise<LogAge[]>

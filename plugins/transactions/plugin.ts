@@ -2,6 +2,7 @@
 import { provider } from '../../runtime/plugin.ts'
 import { optional, text } from '../../runtime/settings.ts'
 import { Transactions } from '../gateway/service.ts'
+import { OffsetMap } from '../offset-map/service.ts'
 import { Drains } from './drain.ts'
 import { Health } from './health.ts'
 import { MarkerTopics } from './marker-topics.ts'
@@ -14,7 +15,7 @@ import { kafkaTransactions } from './transactions.ts'
 export default provider({
   name: 'transactions',
   config: { 'bootstrap.servers': optional(text('The existing Kafka.')) },
-  needs,
+  needs: { ...needs, offsets: OffsetMap },
   provides: { transactions: Transactions },
   enabled: (config) => config['bootstrap.servers'] !== undefined,
   async start(context) {
@@ -24,7 +25,7 @@ export default provider({
     const drains = new Drains(services, (drain) => storing.read(drain))
     const markerTopics = new MarkerTopics(services)
     new Survey(context, { ...services, drains, health, markerTopics }).start()
-    services.topics.report((topics) => reportTransactions(services.log, topics))
+    services.topics.report((topics) => reportTransactions(services.offsets, topics))
     const ended = (producerId: bigint): void => storing.ended(producerId)
     return { transactions: kafkaTransactions(context, services, { drains, markerTopics, ended }) }
   },

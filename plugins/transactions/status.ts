@@ -1,18 +1,20 @@
 // Adds to a transactional topic's status how much of it `read_committed` consumers cannot see yet.
-import { type Log, stabilityOf } from '../diskless/service.ts'
+import { stabilityOf } from '../diskless/service.ts'
+import type { OffsetMap } from '../offset-map/service.ts'
 import type { Topic } from '../topics/service.ts'
 import { markerTopicOf } from './names.ts'
 
 export async function reportTransactions(
-  log: Log,
+  offsets: OffsetMap,
   topics: readonly Topic[],
 ): Promise<Map<string, Record<string, unknown>>> {
   const reports = new Map<string, Record<string, unknown>>()
-  for (const topic of topics.filter(({ marks }) => marks?.transactional)) {
-    const bounds = await log.bounds(topic.id)
+  const transactional = topics.filter(({ marks }) => marks?.transactional)
+  const bounds = await offsets.boundsOfAll(transactional.map(({ id }) => id))
+  for (const topic of transactional) {
     reports.set(topic.id, {
       marker_topic: markerTopicOf(topic),
-      ...stabilityOf(bounds),
+      ...stabilityOf(bounds.get(topic.id) ?? []),
     })
   }
   return reports

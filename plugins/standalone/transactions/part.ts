@@ -47,11 +47,9 @@ export async function openCoordinator(
   await needs.database.migrate(TRANSACTION_TABLES, TRANSACTION_MIGRATIONS)
   const coordinator = new Coordinator(needs, groups)
   needs.topics.report(async (topics) => {
-    const reports = new Map<string, Record<string, unknown>>()
-    for (const { id, marks } of topics) {
-      if (marks?.transactional) reports.set(id, stabilityOf(await needs.log.bounds(id)))
-    }
-    return reports
+    const ids = topics.flatMap(({ id, marks }) => (marks?.transactional ? [id] : []))
+    const bounds = await needs.offsets.boundsOfAll(ids)
+    return new Map(ids.map((id) => [id, stabilityOf(bounds.get(id) ?? [])]))
   })
   // `recover` is a worker without this role, and must find the logs as the backup has them.
   if (needs.cluster.self.roles.includes('gateway')) {
