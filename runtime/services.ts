@@ -105,6 +105,7 @@ export interface Connectors {
   setDesiredState(name: string, state: DesiredState): Promise<void>
   desiredState(name: string): Promise<DesiredState | undefined>
   status(name: string): Promise<ConnectorStatus | undefined>
+  statuses(): Promise<ConnectorStatus[]>
 }
 export const Connectors = service<Connectors>('connectors')
 

@@ -79,6 +79,10 @@ export class ConnectorCatalog implements Connectors {
     return snapshot?.status
   }
 
+  async statuses(): Promise<ConnectorStatus[]> {
+    return (await this.snapshots()).map(({ status }) => status)
+  }
+
   async reviveFailed(name: string): Promise<void> {
     const failed = (await this.#store.units(name)).filter(({ state }) => state === 'FAILED')
     if (failed.length > 0) await this.definitions.restart(name, failed)

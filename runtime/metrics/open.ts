@@ -1,6 +1,7 @@
 // The settings of the metrics, and `GET /metrics`.
 import type { FastifyInstance } from 'fastify'
 import type { Logger } from 'pino'
+import { isAdmin } from '../http/access.ts'
 import { integer, type ValuesOf } from '../settings.ts'
 import type { Metrics } from './service.ts'
 
@@ -26,8 +27,8 @@ export async function openMetrics(
   const { MetricRegistry } = await import('./registry.ts')
   const limits = { topics: config['metrics.max.topics'], pairs: config['metrics.max.topic.groups'] }
   const registry = new MetricRegistry(limits, log)
-  http.get('/metrics', async (_request, reply) => {
-    const text = await registry.scrape()
+  http.get('/metrics', async (request, reply) => {
+    const text = await registry.scrape(isAdmin(request))
     return reply.type(registry.contentType).send(text)
   })
   return registry

@@ -32,6 +32,7 @@ export class MetricRegistry implements Metrics {
   readonly tallies = new Tallies()
   readonly #registry = new prometheus.Registry()
   readonly #refreshers: Refresher[] = []
+  readonly #diagnostic = new Set<string>()
   readonly #log: Logger
   readonly #patienceMs: number
 
@@ -66,10 +67,12 @@ export class MetricRegistry implements Metrics {
     this.#refreshers.push(new Refresher(refresh, this.#patienceMs, this.#log))
   }
 
-  async scrape(): Promise<string> {
+  /** A label named `message` may quote a record, so its metric is only for who may see those. */
+  async scrape(showsDiagnostics = true): Promise<string> {
     await Promise.all(this.#refreshers.map((refresher) => refresher.run()))
     const texts: string[] = []
     for (const { name } of this.#registry.getMetricsAsArray()) {
+      if (!showsDiagnostics && this.#diagnostic.has(name)) continue
       texts.push(await this.#registry.getSingleMetricAsString(name))
       // Thousands of topics make a long text, and clients' requests go in between its parts.
       await nextTurn()
@@ -92,6 +95,7 @@ export class MetricRegistry implements Metrics {
     help: string,
     labels: readonly L[],
   ): Gauge<L> {
+    if (labels.some((label) => label === 'message')) this.#diagnostic.add(PREFIX + name)
     let latest: Sample<string>[] = []
     // prom-client's own gauge would merge series whose labels hold commas and colons, as groups' may.
     const get = (): object => {

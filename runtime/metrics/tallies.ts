@@ -25,6 +25,8 @@ export class Tally {
 }
 
 export class Tallies {
+  /** Kafka clients connected now. Only a gateway sets it. */
+  openConnections: (() => number) | undefined
   /** By topic name: what clients wrote through the gateway, on either path. */
   readonly producedBytes = new Tally()
   /** By topic name: what clients read through the gateway, on either path. */
