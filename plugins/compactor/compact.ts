@@ -73,9 +73,9 @@ export async function publishFile(
   { offsets, database }: Compaction,
   topic: Topic,
   replaced: readonly Extent[],
-  { file, spans }: WrittenFile,
+  { file, spans, faults }: WrittenFile,
 ): Promise<void> {
-  const swapped = await offsets.swap(topic.id, replaced, file, spans)
+  const swapped = await offsets.swap(topic.id, replaced, file, spans, faults)
   if (swapped) database.notify(CHANGES_CHANNEL, topic.id)
   else await offsets.abandon([file.key])
 }

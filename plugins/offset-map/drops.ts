@@ -174,6 +174,7 @@ async function dropPartitions(
     'log_epochs',
     'log_producers',
     'log_aborted',
+    'log_row_faults',
   ] as const) {
     await tablesOf(transaction).deleteFrom(table).where('topic_id', '=', topicId).execute()
   }

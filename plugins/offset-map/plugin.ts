@@ -5,6 +5,7 @@ import { integer } from '../../runtime/settings.ts'
 import { repeat } from '../../runtime/waiting.ts'
 import { Topics } from '../topics/service.ts'
 import { openOffsetMap } from './offset-map.ts'
+import { rowFaultsReporter } from './row-faults.ts'
 import { OffsetMap } from './service.ts'
 import { statusReporter } from './status.ts'
 
@@ -26,6 +27,7 @@ export default provider({
     const producerExpiryMs = config['producer.id.expiration.ms']
     const offsets = await openOffsetMap({ ...services, producerExpiryMs, signal })
     services.topics.report(statusReporter(services.database, offsets))
+    services.topics.report(rowFaultsReporter(services.database))
     repeat(context, 'Tidying the offset map', TIDY_INTERVAL_MS, () => offsets.tidy())
     return { offsets }
   },

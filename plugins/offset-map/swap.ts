@@ -3,12 +3,14 @@ import { sql } from 'kysely'
 import type { Transaction } from '../../runtime/services.ts'
 import { bulkRows } from '../../runtime/sql/portable.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
+import type { RowFaults } from '../../schemas/rows/value-writer.ts'
 import { samePartition } from './bulk-statement.ts'
 import { appendChange, nextSequence } from './change-log.ts'
 import { type MapContext, tablesOf } from './context.ts'
 import { dateFile, fileIsCommitted, insertFile, leaveTable, readFiles } from './files.ts'
 import { recordLineage } from './merges.ts'
 import { dropExtentReferences } from './objects.ts'
+import { addRowFaults } from './row-faults.ts'
 import { extentRow, keyRow } from './rows.ts'
 import type { DataFile, Extent, RowSpan } from './service.ts'
 import type { Ceilings } from './tables.ts'
@@ -19,6 +21,7 @@ export interface Swap {
   readonly replaced: readonly Extent[]
   readonly file: DataFile
   readonly spans: readonly RowSpan[]
+  readonly faults?: RowFaults | undefined
 }
 
 type Removal = Pick<Swap, 'topicId' | 'replaced'>
@@ -62,6 +65,7 @@ async function applySwap(
   await insertSpans(context, transaction, request, removedRows)
   await dateFile(transaction, file.key)
   await recordLineage(context.database, transaction, request, sequence)
+  if (request.faults) await addRowFaults(transaction, topicId, request.faults)
 
   // Producers wait from here on, so the bulk of the work came first.
   const sourceOffsets = await advanceCompaction(context, transaction, request)

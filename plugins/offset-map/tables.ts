@@ -103,6 +103,7 @@ export type Tables = {
   }
   /** Logs that key compaction has touched. Only the latest `pass` may record its progress. */
   log_cleanings: { topic_id: string; pass: string; progress: string }
+  log_row_faults: { topic_id: string; dead_letters: bigint; failed_checks: bigint }
   log_change_counters: { topic_id: string; last_sequence: bigint }
   /** Topics that may have a file to drop. `requests` tells whether more came during a review. */
   log_reviews: { topic_id: string; requests: bigint }
@@ -149,6 +150,8 @@ const TABLES = [
   'log_change_counters (topic_id text primary key, last_sequence bigint not null)',
   'log_cleanings (topic_id text primary key, pass text not null, progress text not null)',
   'log_reviews (topic_id text primary key, requests bigint not null)',
+  `log_row_faults (
+    topic_id text primary key, dead_letters bigint not null, failed_checks bigint not null)`,
   `log_changes (
     topic_id text not null, sequence bigint not null, body text not null,
     holds_log bigint not null default 0, primary key (topic_id, sequence))`,

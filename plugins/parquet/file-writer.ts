@@ -2,11 +2,13 @@
 import { randomUUID } from 'node:crypto'
 import type { Scope } from '../../runtime/plugin.ts'
 import type { ThreadPool } from '../../runtime/threads.ts'
+import type { Checks } from '../../schemas/checks/rules.ts'
 import { type Mapping, mergeShape } from '../../schemas/columns/mapping.ts'
 import { isKind } from '../../schemas/errors.ts'
 import { NO_TIMESTAMP } from '../../schemas/kafka/batch.ts'
 import type { FileBytes } from '../../schemas/parquet/layout.ts'
 import type { PartitionInput } from '../../schemas/rows/input.ts'
+import type { RowFaults } from '../../schemas/rows/value-writer.ts'
 import type { SchemaAnswer, WritePlan } from '../../schemas/rows/write-file.ts'
 import type { SchemaId, ValueFormatSetting } from '../../schemas/values/framing.ts'
 import type { Formats, TopicSchema } from '../formats/service.ts'
@@ -26,6 +28,7 @@ export interface WriterParts {
   readonly columns: Pick<ColumnStore, 'newest' | 'evolve'>
   readonly threads: ThreadPool<WriteOperations>
   readonly maxGroupBytes: number
+  readonly checksOf: (topic: Topic) => Checks | undefined
   readonly log: Scope['log']
 }
 
@@ -33,6 +36,7 @@ interface Encoded {
   readonly file: FileBytes
   readonly mapping: Mapping
   readonly spans: RowSpan[]
+  readonly faults: RowFaults
 }
 
 export async function writeAndUpload(
@@ -40,8 +44,8 @@ export async function writeAndUpload(
   topic: Topic,
   given: readonly PartitionBatches[],
 ): Promise<WrittenFile> {
-  const { file, mapping, spans } = await encode(parts, topic, given)
-  return upload(parts.objects, topic.id, file, mapping.version, spans)
+  const { file, mapping, spans, faults } = await encode(parts, topic, given)
+  return { ...(await upload(parts.objects, topic.id, file, mapping.version, spans)), faults }
 }
 
 /** As writing `given` would go, if the topic's columns were `before`. Nothing is stored. */
@@ -72,7 +76,7 @@ export async function previewColumns(
 }
 
 async function encode(
-  { formats, columns, threads, maxGroupBytes, log }: WriterParts,
+  { formats, columns, threads, maxGroupBytes, checksOf, log }: WriterParts,
   topic: Topic,
   given: readonly PartitionBatches[],
 ): Promise<Encoded> {
@@ -86,10 +90,11 @@ async function encode(
   input = scanned.input
   const schemas = own ? new Map([[own.id, own]]) : await resolveAll(formats, scanned.schemaIds)
 
+  const checks = checksOf(topic)
   let mapping = await columns.newest(topic.id)
   // Every further round adds a column, and a table's columns are limited.
   for (;;) {
-    const plan = { topicId: topic.id, setting, mapping, schemas, maxGroupBytes }
+    const plan = { topicId: topic.id, setting, mapping, schemas, maxGroupBytes, checks }
     const { outcome, input: returned } = await threads.run('write', { input, plan }, memory())
     if (outcome.kind === 'needs-columns') {
       input = returned
@@ -103,7 +108,7 @@ async function encode(
         'a decoder is wrong: this file keeps its originals, and its columns may be off',
       )
     }
-    return { file: outcome.file, mapping, spans: outcome.spans }
+    return { file: outcome.file, mapping, spans: outcome.spans, faults: outcome.faults }
   }
 }
 

@@ -7,6 +7,8 @@ import { ThreadPool } from '../../runtime/threads.ts'
 import { KAFKA_COLUMNS, tableColumns } from '../../schemas/rows/kafka-columns.ts'
 import { Formats } from '../formats/service.ts'
 import { Storage } from '../storage/service.ts'
+import { type Topic, Topics } from '../topics/service.ts'
+import { checkSettings, checksIn, refuseIncomplete } from './check-settings.ts'
 import { ColumnStore, MIGRATIONS } from './column-store.ts'
 import type { CopyOperations } from './copy-thread.ts'
 import { keyCleaner } from './file-cleaner.ts'
@@ -43,9 +45,9 @@ export default provider({
       min: 1,
     }),
   },
-  needs: { database: Database, storage: Storage, formats: Formats },
+  needs: { database: Database, storage: Storage, formats: Formats, topics: Topics },
   provides: { parquet: Parquet },
-  async start({ config, services: { database, storage, formats }, defer, log }) {
+  async start({ config, services: { database, storage, formats, topics }, defer, log }) {
     await database.migrate('parquet', MIGRATIONS)
     const pool = { size: config['parquet.threads'] ?? DEFAULT_THREADS }
     const writing = new ThreadPool<WriteOperations>(
@@ -68,7 +70,9 @@ export default provider({
     const { objects } = storage
     const columns = new ColumnStore(database)
     const maxGroupBytes = config['parquet.row.group.bytes']
-    const writer = { objects, formats, columns, threads: writing, maxGroupBytes, log }
+    const settingsOf = topics.declare(checkSettings, refuseIncomplete)
+    const checksOf = (topic: Topic) => checksIn(settingsOf(topic))
+    const writer = { objects, formats, columns, threads: writing, maxGroupBytes, checksOf, log }
     const merger = { objects, threads: merging, maxGroupBytes }
     const reader = new FileReader(objects, replaying, config['parquet.cache.bytes'])
     const parquet: Parquet = {

@@ -6,6 +6,7 @@ import type { BatchHeader } from '../../schemas/kafka/batch.ts'
 import type { KeyMap, Sieve } from '../../schemas/keys/survivors.ts'
 import type { FileMetrics } from '../../schemas/parquet/metrics.ts'
 import type { PageCodec } from '../../schemas/parquet/pages.ts'
+import type { RowFaults } from '../../schemas/rows/value-writer.ts'
 import type { DataFile, ParquetExtent, RowSpan } from '../offset-map/service.ts'
 import type { Topic } from '../topics/service.ts'
 
@@ -25,6 +26,8 @@ export type { ColumnMetrics, FileMetrics } from '../../schemas/parquet/metrics.t
 export interface WrittenFile {
   readonly file: DataFile
   readonly spans: RowSpan[]
+  /** Only from `write`: a merge's rows have been counted before. */
+  readonly faults?: RowFaults
 }
 
 /** The spans leave out the offsets of markers, which a file does not keep. */

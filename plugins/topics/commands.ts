@@ -17,6 +17,8 @@ interface Status extends TopicStatus {
   readonly table_rows?: number | bigint
   readonly table_freshness_ms?: number
   readonly freshness_objective_ms?: number
+  readonly dead_letters?: number
+  readonly failed_checks?: number
   readonly run?: { readonly state: string; readonly error: string | null }
   readonly way_back?: { readonly reason: string | null }
   readonly held?: readonly { readonly reason: string; readonly bytes: number }[]
@@ -73,6 +75,16 @@ function describeHeld({ name, held = [] }: Status): string[] {
   return parts.length === 0 ? [] : [`${name} holds ${parts.join(', ')}`]
 }
 
+function describeFaults({ name, dead_letters = 0, failed_checks = 0 }: Status): string[] {
+  const counted = (count: number, noun: string, rest = ''): string[] =>
+    count === 0 ? [] : [`${count} ${noun}${count === 1 ? '' : 's'}${rest}`]
+  const parts = [
+    ...counted(dead_letters, 'dead letter'),
+    ...counted(failed_checks, 'row', ' that failed a check'),
+  ]
+  return parts.length === 0 ? [] : [`${name} has had ${parts.join(' and ')}`]
+}
+
 function describeFailure({ name, run }: Status): string[] {
   return run?.error ? [`${name} failed in its run. ${run.error}`] : []
 }
@@ -90,6 +102,7 @@ function describe(topics: readonly Status[]): string {
   )
   const held = [
     ...topics.flatMap(describeHeld),
+    ...topics.flatMap(describeFaults),
     ...topics.flatMap(describeWayBack),
     ...topics.flatMap(describeFailure),
   ]

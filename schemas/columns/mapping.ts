@@ -10,7 +10,7 @@ export interface Mapping {
   /** Rises whenever columns are added or widened. */
   readonly version: number
   readonly nextId: number
-  /** The value's columns, without the `_kafka_*` ones. */
+  /** The value's columns, without the `_kafka_*` ones that every table has. */
   readonly columns: readonly Column[]
 }
 
@@ -54,9 +54,14 @@ function mergeFields(
   depth: number,
 ): Column[] {
   const columns = [...existing]
-  const groups = bySource(existing, (column) => column)
+  const fillable = existing.filter(({ name }) => depth > 1 || !name.startsWith(RESERVED_PREFIX))
+  const groups = bySource(fillable, (column) => column)
   const taken = new Set(existing.map(({ name }) => name.toLowerCase()))
   for (const field of fields) {
+    if (field.isOurs) {
+      if (!taken.has(field.name)) columns.push(ourColumn(field, growth, taken))
+      continue
+    }
     const group = groups.get(field.name) ?? []
     const found =
       group.find((column) => serves(column, field)) ??
@@ -81,6 +86,12 @@ function mergeFields(
     groups.set(field.name, [...group, column])
   }
   return columns
+}
+
+/** Even a table that has reached its limit has room for it. */
+function ourColumn({ name, doc }: ShapeField, growth: Growth, taken: Set<string>): Column {
+  taken.add(name)
+  return { id: growth.nextId++, name, type: 'string', required: false, ...(doc && { doc }) }
 }
 
 function extend(column: Column, shape: Shape, growth: Growth, depth: number): Column {

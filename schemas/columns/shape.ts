@@ -13,6 +13,8 @@ export interface ShapeField {
   readonly name: string
   readonly type: Shape
   readonly doc?: string | undefined
+  /** A top-level `_kafka_*` column that only some tables have. No field of a value fills it. */
+  readonly isOurs?: true
 }
 
 /** Whether a column of this type takes the shape's values with no loss. Structs grow to fit. */

@@ -1,5 +1,6 @@
 // Writes rows back as the records that they came from.
 import type { RecordBatch } from 'apache-arrow'
+import { withoutFlag } from '../checks/flag-column.ts'
 import { viewsOf } from '../columns/arrow.ts'
 import { appendBytes, type ByteSink, GrowingSink } from '../columns/bytes.ts'
 import type { ColumnView } from '../columns/view.ts'
@@ -31,7 +32,7 @@ export class RowReader {
     const header = childOf(this.#kafka.headers, 0)
     this.#headerKey = childOf(header, 0)
     this.#headerValue = childOf(header, 1)
-    this.#values = viewsOf(rows, manifest.valueColumns)
+    this.#values = viewsOf(rows, withoutFlag(manifest.valueColumns))
   }
 
   /** Appends the records of the batch with this header, whose rows start at `firstRow`. */

@@ -57,8 +57,7 @@ export class RowWriter {
       const headersBytes = this.#writeHeaders(row, cursor)
       kafka.tombstone.setBoolean(row, valueLength < 0)
       if (valueLength >= 0 && isTooLarge) {
-        kafka.value.setBytes(row, buffer, valueStart, valueStart + valueLength)
-        kafka.error.setText(row, TOO_MANY_CELLS)
+        this.values.refuse(row, buffer, valueStart, valueStart + valueLength, TOO_MANY_CELLS)
       } else if (valueLength >= 0) {
         this.values.write(row, buffer, valueStart, valueStart + valueLength, this.#schemaIdHeader)
       }

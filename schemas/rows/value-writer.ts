@@ -1,4 +1,8 @@
 // Puts a record's value into a row: as typed columns, as its original bytes, or both.
+import { isSet } from '../checks/cells.ts'
+import { isFlag } from '../checks/flag-column.ts'
+import { type RowCheck, rowCheck } from '../checks/row-check.ts'
+import type { Checks } from '../checks/rules.ts'
 import { ColumnBuffer } from '../columns/buffer.ts'
 import type { Column } from '../columns/types.ts'
 import type { Decoded, Decoder, ValueCodec } from '../values/format.ts'
@@ -23,20 +27,35 @@ export interface ValueRules {
   readonly treatments: ReadonlyMap<SchemaId, Treatment> | undefined
   /** Even where a decoder says that the columns give the value back. */
   readonly keepsOriginals: boolean
+  /** With these, `columns` has the one for their flag. */
+  readonly checks?: Checks | undefined
+}
+
+export interface RowFaults {
+  readonly deadLetters: number
+  /** Rows, however many checks each has failed. */
+  readonly failedChecks: number
 }
 
 export class ValueWriter {
   readonly buffers: readonly ColumnBuffer[]
   /** Some value had more fields than the columns. */
   outgrown = false
+  readonly faults = { deadLetters: 0, failedChecks: 0 }
   readonly #rules: ValueRules
   readonly #kafka: KafkaColumns<ColumnBuffer>
+  readonly #fields: readonly ColumnBuffer[]
+  readonly #flag: ColumnBuffer | undefined
+  readonly #check: RowCheck | undefined
   readonly #decoders = new Map<ValueCodec, Decoder>()
 
   constructor(rules: ValueRules, kafka: KafkaColumns<ColumnBuffer>) {
     this.#rules = rules
     this.#kafka = kafka
     this.buffers = rules.columns.map((column) => new ColumnBuffer(column))
+    this.#flag = this.buffers.find(({ column }) => isFlag(column))
+    this.#fields = this.buffers.filter((buffer) => buffer !== this.#flag)
+    this.#check = rules.checks && rowCheck(rules.checks, this.#fields, kafka.timestamp)
   }
 
   /** How many writer schemas have been used so far. */
@@ -48,6 +67,17 @@ export class ValueWriter {
   write(row: number, bytes: Buffer, start: number, end: number, header: Buffer | null): void {
     const isExact = this.#decode(row, bytes, start, end, header)
     if (!isExact) this.#kafka.value.setBytes(row, bytes, start, end)
+    if (!this.#check || isSet(this.#kafka.error, row)) return
+    const failed = this.#check(row)
+    if (failed === '') return
+    this.#flag?.setText(row, failed)
+    this.faults.failedChecks++
+  }
+
+  /** Makes the value a dead letter without reading it. */
+  refuse(row: number, bytes: Buffer, start: number, end: number, reason: string): void {
+    this.#kafka.value.setBytes(row, bytes, start, end)
+    this.#reject(row, reason)
   }
 
   #decode(row: number, bytes: Buffer, start: number, end: number, header: Buffer | null): boolean {
@@ -81,7 +111,7 @@ export class ValueWriter {
   #decoder(codec: ValueCodec): Decoder {
     let decoder = this.#decoders.get(codec)
     if (!decoder) {
-      decoder = codec.decoder(this.buffers, this.#kafka.layout)
+      decoder = codec.decoder(this.#fields, this.#kafka.layout)
       this.#decoders.set(codec, decoder)
     }
     return decoder
@@ -89,6 +119,7 @@ export class ValueWriter {
 
   #reject(row: number, reason: string): false {
     this.#kafka.error.setText(row, reason.slice(0, MAX_REASON_LENGTH))
+    this.faults.deadLetters++
     return false
   }
 }

@@ -1,4 +1,6 @@
 // Record batches to the bytes of one Parquet file.
+import { FLAG_FIELD, withoutFlag } from '../checks/flag-column.ts'
+import type { Checks } from '../checks/rules.ts'
 import { type Mapping, mergeShape } from '../columns/mapping.ts'
 import type { ShapeField } from '../columns/shape.ts'
 import { isKind } from '../errors.ts'
@@ -18,7 +20,7 @@ import {
   type ReplayManifest,
 } from './replay-manifest.ts'
 import { RowWriter } from './row-writer.ts'
-import type { Treatment, ValueRules } from './value-writer.ts'
+import type { RowFaults, Treatment, ValueRules } from './value-writer.ts'
 
 /** A writer schema, or why the registry has none. */
 export type SchemaAnswer = { readonly schema: WriterSchema } | { readonly reason: string }
@@ -30,6 +32,7 @@ export interface WritePlan {
   /** For every id from `schemaIdsIn`. Absent when there is no registry. */
   readonly schemas: ReadonlyMap<SchemaId, SchemaAnswer> | undefined
   readonly maxGroupBytes: number
+  readonly checks?: Checks | undefined
 }
 
 export type Shapes = readonly (readonly ShapeField[])[]
@@ -39,6 +42,7 @@ export type WriteOutcome =
       readonly kind: 'file'
       readonly file: FileBytes
       readonly spans: WrittenSpan[]
+      readonly faults: RowFaults
       /** Why every row has its original too, if a decoder was found to be wrong. */
       readonly mismatch?: string
     }
@@ -66,13 +70,14 @@ function attempt(
   plan: WritePlan,
   keepsOriginals: boolean,
 ): WriteOutcome {
-  const { setting, mapping, schemas } = plan
+  const { setting, mapping, schemas, checks } = plan
   const treatments =
     schemas && new Map([...schemas].map(([id, answer]) => [id, treatmentOf(answer)]))
-  const rules = { setting, columns: mapping.columns, treatments, keepsOriginals }
+  const rules = { setting, columns: mapping.columns, treatments, keepsOriginals, checks }
   const adds = (shapes: Shapes): boolean => shapes.reduce(mergeShape, mapping) !== mapping
 
   const declared = [...(treatments?.values() ?? [])].map(({ codec }) => codec?.fields ?? [])
+  if (checks) declared.push([FLAG_FIELD])
   if (adds(declared)) return { kind: 'needs-columns', shapes: declared }
 
   const rows = new RowWriter(rules)
@@ -90,7 +95,7 @@ function attempt(
   const file = assembleFile(template, groups.blocks, {
     [MANIFEST_PROPERTY]: encodeManifest(manifest),
   })
-  return { kind: 'file', file, spans: groups.spans }
+  return { kind: 'file', file, spans: groups.spans, faults: rows.values.faults }
 }
 
 function treatmentOf(answer: SchemaAnswer): Treatment {
@@ -105,9 +110,10 @@ function treatmentOf(answer: SchemaAnswer): Treatment {
 
 /** The fields that the values themselves have, in formats that learn them from the data. */
 function survey(input: readonly PartitionInput[], rules: ValueRules): Shapes {
+  const columns = withoutFlag(rules.columns)
   const treatments = [...(rules.treatments ?? [])]
-  const surveys = new Map(treatments.map(([id, { codec }]) => [id, codec?.survey?.(rules.columns)]))
-  const plain = PLAIN_JSON.survey?.(rules.columns)
+  const surveys = new Map(treatments.map(([id, { codec }]) => [id, codec?.survey?.(columns)]))
+  const plain = PLAIN_JSON.survey?.(columns)
   eachValue(input, rules.setting, (frame, { buffer, valueStart, valueLength }) => {
     const end = valueStart + valueLength
     if (frame) {

@@ -5,7 +5,8 @@ import plugin from '../../../plugins/parquet/plugin.ts'
 import type { Parquet, WrittenFile } from '../../../plugins/parquet/service.ts'
 import { DirectoryStore } from '../../../plugins/storage/directory.ts'
 import type { Storage } from '../../../plugins/storage/service.ts'
-import { DISKLESS, type Topic } from '../../../plugins/topics/service.ts'
+import { Declarations } from '../../../plugins/topics/declarations.ts'
+import { DISKLESS, type Topic, type Topics } from '../../../plugins/topics/service.ts'
 import { parseSettings, type SettingTexts } from '../../../runtime/settings.ts'
 import { initCompression } from '../../../schemas/kafka/compression.ts'
 import { atEnd, scratchFolder } from '../../support/cleanup.ts'
@@ -50,9 +51,10 @@ export async function startParquet(
     topicSchema: async () => undefined,
     resolve: async (id) => resolution(schemas[Number(id)]),
   }
+  const topics = new Declarations() as Pick<Topics, 'declare'> as Topics
   const { parquet } = await plugin.start({
     config: parseSettings(plugin.config, settings),
-    services: { database: await freshDatabase(), storage, formats },
+    services: { database: await freshDatabase(), storage, formats, topics },
     signal: new AbortController().signal,
     log: testLog,
     spawn: () => undefined,
