@@ -94,6 +94,7 @@ export default provider({
       },
       alarm: (topicId, name, message) => alarms.set(topicId, name, message),
       alarms: async (topicId) => (await alarms.byTopic()).get(topicId) ?? [],
+      examine: (examiner) => void status.examiners.push(examiner),
       report: (reporter) => void status.reporters.push(reporter),
       statuses: (patience) => status.ours(patience),
       classicStatuses: () => status.classic(),

@@ -121,6 +121,9 @@ export type Reporter = (
   patience?: AbortSignal,
 ) => Promise<Map<string, Record<string, unknown>>>
 
+/** Finds alarms, by topic name, that follow from the statuses being read. They are not stored. */
+export type Examiner = (statuses: readonly TopicStatus[]) => Promise<Map<string, Alarm[]>>
+
 /** What a plugin keeps about topics in its own tables, and needs back after a restore. */
 export interface Annex {
   readonly name: string
@@ -199,6 +202,7 @@ export interface Topics {
   alarm(topicId: string, name: string, message: string | undefined): Promise<void>
   alarms(topicId: string): Promise<readonly Alarm[]>
   report(reporter: Reporter): void
+  examine(examiner: Examiner): void
   /** The status of every topic that has a log here, without the classic ones. */
   statuses(patience?: AbortSignal): Promise<TopicStatus[]>
   /** The status of every other topic. It asks Kafka, and fails while Kafka is down. */

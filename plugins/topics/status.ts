@@ -1,10 +1,11 @@
 // A topic's status: its own fields, its alarms, and what other plugins report on it.
 import type { Alarms } from './alarms.ts'
 import type { TopicsCopy } from './copy.ts'
-import type { ClassicTopic, Reporter, Topic, TopicStatus } from './service.ts'
+import type { ClassicTopic, Examiner, Reporter, Topic, TopicStatus } from './service.ts'
 
 export class Status {
   readonly reporters: Reporter[] = []
+  readonly examiners: Examiner[] = []
   listClassic: () => Promise<ClassicTopic[]> = async () => []
   readonly #copy: TopicsCopy
   readonly #alarms: Alarms
@@ -45,7 +46,7 @@ export class Status {
   async #describe(topics: readonly Topic[], patience?: AbortSignal): Promise<TopicStatus[]> {
     const alarms = await this.#alarms.byTopic()
     const reports = await Promise.all(this.reporters.map((report) => report(topics, patience)))
-    return topics.map((topic) => {
+    const statuses: TopicStatus[] = topics.map((topic) => {
       const status = Object.assign(
         { ...asClassic(topic), phase: topic.phase, id: topic.id, settings: topic.settings },
         ...reports.map((report) => report.get(topic.id)),
@@ -53,6 +54,11 @@ export class Status {
       )
       return { ...status, held: heldBytes(status) }
     })
+    const findings = await Promise.all(this.examiners.map((examine) => examine(statuses)))
+    return statuses.map((status) => ({
+      ...status,
+      alarms: [...status.alarms, ...findings.flatMap((found) => found.get(status.name) ?? [])],
+    }))
   }
 }
 
