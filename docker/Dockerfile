@@ -10,6 +10,7 @@ COPY schemas schemas
 COPY runtime runtime
 COPY plugins plugins
 RUN npx tsc \
+ && npm run -s build:page \
  && chmod +x dist/runtime/cli/main.js \
  && npm prune --omit=dev --ignore-scripts --no-audit --no-fund \
  && find dist node_modules -type f \( -name '*.map' -o -name '*.d.ts' \) -delete

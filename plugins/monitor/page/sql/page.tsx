@@ -9,7 +9,7 @@ import { type Answer, AnswerView } from './answer.tsx'
 
 const EXAMPLES = [
   ['SELECT * FROM orders LIMIT 10', 'reads a topic as a table, up to its latest record'],
-  ['SHOW STREAMS', 'lists the streams'],
+  ['SHOW TABLES', 'lists the tables'],
   ['SHOW QUERIES', 'lists the continuous queries'],
 ]
 const CANCELLED = 'Cancelled. Statements that had finished are not undone.'
