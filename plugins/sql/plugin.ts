@@ -8,14 +8,14 @@ import { ENGINE_SETTINGS, openEngine } from './engine/engine.ts'
 import { base, Needs } from './needs.ts'
 import { addSqlRoute } from './routes.ts'
 import { startCheckpoints } from './runner/sweep.ts'
-import { Queries } from './service.ts'
+import { Queries, Samples } from './service.ts'
 
 export default [
   provider({
     name: 'sql',
     config: ENGINE_SETTINGS,
     needs: { ...base, http: Http },
-    provides: { needs: Needs, queries: Queries },
+    provides: { needs: Needs, queries: Queries, samples: Samples },
     async start(context) {
       const { http, ...services } = context.services
       await services.database.migrate('sql', MIGRATIONS)
@@ -27,7 +27,12 @@ export default [
       }
       addSqlRoute(context, http, needs)
       const queries: Queries = { list: (signal) => listQueries(needs, signal) }
-      return { needs, queries }
+      const load = (): Promise<typeof import('./samples.ts')> => import('./samples.ts')
+      const samples: Samples = {
+        valueJson: async (record) => (await load()).valueJson(needs, record),
+        selectJson: async (text, signal) => (await load()).selectJson(needs, text, signal),
+      }
+      return { needs, queries, samples }
     },
   }),
   queryConnector,

@@ -1,4 +1,5 @@
-// What other plugins may know of SQL: its continuous queries, and how far each has come.
+// What other plugins may know of SQL: its continuous queries, and samples of records.
+import type { SinkRecord } from '../../runtime/api/index.ts'
 import { service } from '../../runtime/plugin.ts'
 import type { UnitStatus } from '../../runtime/services.ts'
 
@@ -35,3 +36,11 @@ export interface Queries {
   list(signal: AbortSignal): Promise<QueryDetails[]>
 }
 export const Queries = service<Queries>('sql-queries')
+
+export interface Samples {
+  /** Nothing for a large value, or one that no schema at hand describes. */
+  valueJson(record: SinkRecord): Promise<string | undefined>
+  /** The rows of a plain SELECT, as a JSON array of objects. Bytes are in base64. */
+  selectJson(text: string, signal: AbortSignal): Promise<string>
+}
+export const Samples = service<Samples>('sql-samples')

@@ -1,10 +1,10 @@
 // A topic's monthly cost on Kafka and diskless, each line as a product that can be redone by hand.
 import type { Prices } from './settings.ts'
 
-const GIB = 2 ** 30
-const MONTH_SECONDS = 730 * 3600
+export const GIB = 2 ** 30
+export const MONTH_SECONDS = 730 * 3600
 /** A data file, a manifest, a manifest list and the metadata, twice a minute. */
-const TABLE_PUTS_PER_SECOND = 4 / 30
+export const TABLE_PUTS_PER_SECOND = 4 / 30
 
 export interface Usage {
   readonly sizeBytes: number
@@ -41,11 +41,11 @@ export interface Costs {
   readonly growth: CostLine
 }
 
-function line(item: string, ...factors: Factor[]): CostLine {
+export function line(item: string, ...factors: Factor[]): CostLine {
   return { item, factors, cost: factors.reduce((product, [amount]) => product * amount, 1) }
 }
 
-function bill(...lines: CostLine[]): Bill {
+export function bill(...lines: CostLine[]): Bill {
   const due = lines.filter(({ item, cost }) => cost > 0 || item !== TIERED)
   return { lines: due, total: due.reduce((total, { cost }) => total + cost, 0) }
 }
