@@ -1,5 +1,5 @@
 // What all workers have counted for each topic: in total, and by quarter of a day for the last day.
-import { sql } from 'kysely'
+import { type CreateTableBuilder, sql } from 'kysely'
 import type { Database, Migration } from '../../../runtime/services.ts'
 import { bulkRows } from '../../../runtime/sql/portable.ts'
 
@@ -22,7 +22,9 @@ const TOTAL = -1
 
 export const MIGRATIONS: readonly Migration[] = [
   async (transaction) => {
-    let table = transaction.schema.createTable('monitor_usage').addColumn('topic', 'text')
+    let table: CreateTableBuilder<string, string> = transaction.schema
+      .createTable('monitor_usage')
+      .addColumn('topic', 'text')
     for (const name of ['period', 'since_ms', ...COUNTS]) {
       table = table.addColumn(name, 'bigint', (column) => column.notNull())
     }
