@@ -22,12 +22,13 @@ export function openEngine(scope: Scope, config: EngineConfig, dataDir: string):
   const open = new Set<SandboxProcess>()
   let spare: { starting: Promise<SandboxProcess | undefined>; expiry: NodeJS.Timeout } | undefined
 
-  async function start(): Promise<SandboxProcess> {
+  /** Someone waits for a statement, so only a continuous query gives way on a busy machine. */
+  async function start(isBackground = false): Promise<SandboxProcess> {
     const folder = await createFolder(root, owner).catch((cause) => {
       const message = `Cannot use ${root} (${messageOf(cause)}). Set data.dir to a writable folder.`
       throw new IcebridgeError('unavailable', message, { cause })
     })
-    const sandbox = new SandboxProcess(folder, limitsOf(config))
+    const sandbox = new SandboxProcess(folder, limitsOf(config), isBackground)
     open.add(sandbox)
     void sandbox.gone.then(() => open.delete(sandbox))
     if (scope.signal.aborted) await sandbox.close()
@@ -51,10 +52,10 @@ export function openEngine(scope: Scope, config: EngineConfig, dataDir: string):
     spare = { starting: start().catch(() => undefined), expiry }
   }
 
-  async function acquire(signal: AbortSignal): Promise<SandboxProcess> {
+  async function acquire(signal: AbortSignal, isBackground = false): Promise<SandboxProcess> {
     signal.throwIfAborted()
-    const warm = await takeSpare()
-    const sandbox = warm?.isAlive ? warm : await start()
+    const warm = isBackground ? undefined : await takeSpare()
+    const sandbox = warm?.isAlive ? warm : await start(isBackground)
     const close = (): void =>
       void sandbox.close(signal.reason instanceof IcebridgeError ? signal.reason : undefined)
     signal.addEventListener('abort', close, { once: true })
@@ -92,7 +93,7 @@ export function openEngine(scope: Scope, config: EngineConfig, dataDir: string):
   })
 
   return {
-    forTask: acquire,
+    forTask: (signal) => acquire(signal, true),
     async forStatement(signal, work) {
       const stop = new AbortController()
       const cancel = (): void =>

@@ -32,7 +32,7 @@ export class SandboxProcess implements Sandbox {
   #lastWords = ''
   #ending: Error | undefined
 
-  constructor(folder: string, limits: Limits) {
+  constructor(folder: string, limits: Limits, isBackground: boolean) {
     this.folder = folder
     this.limits = limits
     const launch: Launch = { folder, limits, parentPid: process.pid }
@@ -45,7 +45,7 @@ export class SandboxProcess implements Sandbox {
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     })
-    if (this.#child.pid !== undefined) lowerPriority(this.#child.pid)
+    if (isBackground && this.#child.pid !== undefined) lowerPriority(this.#child.pid)
     this.#child.on('message', (reply: Reply) => this.#settle(reply))
     this.#child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       this.#lastWords = (this.#lastWords + text).slice(-LAST_WORDS_CHARACTERS)
