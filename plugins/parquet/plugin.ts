@@ -26,6 +26,8 @@ import type { WriteOperations } from './write-thread.ts'
 const MIB = 1024 * 1024
 const DEFAULT_THREADS = Math.min(4, Math.ceil(availableParallelism() / 2))
 
+export { checkSettings as topicSettings }
+
 export default provider({
   name: 'parquet',
   config: {
