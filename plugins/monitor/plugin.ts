@@ -1,4 +1,5 @@
 // Wires the monitor's parts. Nothing needs them, and they change no record.
+import { alarmsProvider } from './alarms/part.ts'
 import { contentsProvider } from './contents/part.ts'
 import { costProvider } from './cost/part.ts'
 import { LAG_PROVIDERS } from './lag/part.ts'
@@ -7,6 +8,7 @@ import { UI_PROVIDER } from './ui/part.ts'
 import { workersProvider } from './workers/part.ts'
 
 export default [
+  alarmsProvider,
   contentsProvider,
   workersProvider,
   surveyProvider,
