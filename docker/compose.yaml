@@ -22,7 +22,7 @@ x-settings: &settings
   ICEBRIDGE_ROLES: gateway,tasks
   ICEBRIDGE_COMPACTOR_INTERVAL_MS: "10000"
   ICEBRIDGE_REST_AUTH_ADMIN_TOKENS: operator:local-admin-token
-  ICEBRIDGE_REST_AUTH_READONLY_TOKENS: trino:local-readonly-token
+  ICEBRIDGE_REST_AUTH_READONLY_TOKENS: trino:local-readonly-token,prometheus:local-metrics-token
   # For commands that are run inside the container.
   ICEBRIDGE_TOKEN: local-admin-token
 
@@ -145,6 +145,27 @@ services:
     depends_on:
       compactor: { condition: service_healthy }
     ports: ["127.0.0.1:8080:8080"]
+
+  # These two start only with --profile monitoring.
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    profiles: [monitoring]
+    volumes: ["./prometheus:/etc/prometheus:ro"]
+    ports: ["127.0.0.1:9090:9090"]
+
+  grafana:
+    image: grafana/grafana:12.1.0
+    profiles: [monitoring]
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_SECURITY_ADMIN_PASSWORD: local-grafana-password
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/icebridge.json
+    volumes:
+      - ./grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./grafana/dashboards:/etc/grafana/dashboards:ro
+    depends_on: [prometheus]
+    ports: ["127.0.0.1:3000:3000"]
 
 volumes:
   kafka:
