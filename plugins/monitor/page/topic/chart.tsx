@@ -28,9 +28,7 @@ export function Chart(props: Props): VNode {
       </Card>
     )
   }
-  const time = pointed !== undefined && (
-    <span class="muted">{formatTime(atMs[pointed]).slice(-8)}</span>
-  )
+  const time = <span class="muted">{formatTime(atMs.at(pointed ?? -1)).slice(-8)}</span>
   return (
     <Card title={title} aside={time}>
       <Canvas key={lines.length} {...props} onPoint={setPointed} />

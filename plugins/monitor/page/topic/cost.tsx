@@ -7,7 +7,7 @@ import type { Resource } from '../shared/resource.ts'
 import { type Column, Table } from '../shared/table.tsx'
 
 /** A price may be a few millionths, which the usual formats would round to nothing. */
-const FACTOR = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 })
+const FACTOR = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 4 })
 
 const COLUMNS: readonly Column<BillView['lines'][number]>[] = [
   { title: 'Item', cell: ({ item }) => item },

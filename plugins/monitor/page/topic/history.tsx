@@ -36,7 +36,7 @@ function figuresOf(history: History, { table, freshness_objective_ms }: Status):
     colour,
   })
   const limit = history.at_ms.map(() => freshness_objective_ms ?? null)
-  const objective = { ...line('Objective', limit, 'bad'), isLimit: true }
+  const objective = { ...line('Objective', limit, 'bad'), isDashed: true, isLimit: true }
   return [
     {
       title: 'Throughput',
@@ -49,7 +49,7 @@ function figuresOf(history: History, { table, freshness_objective_ms }: Status):
       unit: BYTE_RATE,
       lines: [
         line('In', history.produced_bytes_per_second),
-        line('Out', history.fetched_bytes_per_second, 'series-2'),
+        { ...line('Out', history.fetched_bytes_per_second, 'series-3'), isDashed: true },
       ],
       empty: NOT_YET,
     },
@@ -71,7 +71,7 @@ function figuresOf(history: History, { table, freshness_objective_ms }: Status):
 export function Charts({ history, status }: { history: History; status: Status }): VNode {
   const figures = figuresOf(history, status)
   const columns: Column<number>[] = [
-    { title: 'Time', cell: (at) => formatTime(history.at_ms[at]) },
+    { title: 'Time', cell: (at) => <time>{formatTime(history.at_ms[at])}</time> },
     ...figures.flatMap(({ title, unit, lines }) =>
       lines.map(({ label, values }) => ({
         title: `${title}: ${label.toLowerCase()}`,

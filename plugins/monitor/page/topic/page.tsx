@@ -47,7 +47,7 @@ function Topic({ name }: { readonly name: string }): VNode {
           {status && <PhaseBadge phase={status.phase} />}
           {status && <Actions status={status} onStarted={follow} />}
         </div>
-        {status && <p class="muted wrapped">{summaryOf(status)}</p>}
+        {status && <p class="muted wrapped topic-summary">{summaryOf(status)}</p>}
       </div>
       {status?.alarms.map((alarm) => (
         <Notice key={alarm.name} tone="bad" title={alarm.name}>

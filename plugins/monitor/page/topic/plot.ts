@@ -3,6 +3,7 @@ import uPlot from 'uplot'
 import 'uplot/dist/uPlot.min.css'
 
 const HEIGHT = 150
+const LETTER_WIDTH = 7
 const FONT = '11px system-ui, sans-serif'
 /** So that a first point is not spread over years. */
 const MIN_SPAN_SECONDS = 60
@@ -11,6 +12,9 @@ export interface Line {
   readonly label: string
   /** A colour variable's name, without its dashes. */
   readonly colour: string
+  /** So that a line under it shows. */
+  readonly isDashed?: boolean
+  /** Not a measurement. */
   readonly isLimit?: boolean
   readonly values: readonly (number | null)[]
 }
@@ -38,7 +42,7 @@ export function openPlot(
   const options: uPlot.Options = {
     width: box.clientWidth,
     height: HEIGHT,
-    padding: [8, 12, 0, 0],
+    padding: [8, 24, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false }, points: { show: false } },
     hooks: { setCursor: [({ cursor }) => onPoint(cursor.idx ?? undefined)] },
@@ -50,7 +54,7 @@ export function openPlot(
       { ...axis, size: 24, space: 64, grid: { show: false }, values: clockMarks },
       {
         ...axis,
-        size: 64,
+        size: (_, marks) => widthOf(marks ?? []),
         grid: { width: 1, stroke: () => colour('border') },
         incrs: [...unit.steps],
         values: (_, marks) => marks.map((mark) => unit.format(mark)),
@@ -62,7 +66,7 @@ export function openPlot(
         (line): uPlot.Series => ({
           stroke: () => colour(line.colour),
           width: line.isLimit ? 1 : 2,
-          dash: line.isLimit ? [5, 4] : undefined,
+          dash: line.isDashed ? [5, 4] : undefined,
           points: { show: false, size: 4, fill: () => colour(line.colour), filter: lonePoints },
         }),
       ),
@@ -85,6 +89,10 @@ export function openPlot(
       plot.destroy()
     },
   }
+}
+
+function widthOf(marks: readonly string[]): number {
+  return LETTER_WIDTH * (1 + Math.max(3, ...marks.map((mark) => mark.length)))
 }
 
 function clockMarks(_: uPlot, marks: number[], __: number, ___: number, gap: number): string[] {

@@ -9,6 +9,8 @@ import { monitorPath } from './answers.ts'
 import { OnDemand } from './on-demand.tsx'
 
 const ONCE = 0
+/** Dead letters are searched for in the whole table. */
+const PATIENCE_MS = 120_000
 const PAGE_ROWS = 10
 
 const COLUMNS: readonly Column<RecordView>[] = [
@@ -52,7 +54,7 @@ export function Records(props: { readonly name: string; readonly hasTable: boole
 
 function List({ label, path }: { readonly label: string; readonly path: string }): VNode {
   return (
-    <Loaded resource={useResource<RecordView[]>(path, ONCE)}>
+    <Loaded resource={useResource<RecordView[]>(path, ONCE, PATIENCE_MS)}>
       {(rows) => (
         <Table
           label={label}

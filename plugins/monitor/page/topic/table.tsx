@@ -21,7 +21,7 @@ const FIELDS: readonly Column<TableView['columns'][number]>[] = [
       </div>
     ),
   },
-  { title: 'Type', cell: ({ type }) => <code class="wrapped">{type}</code> },
+  { title: 'Type', cell: ({ type }) => <code>{type}</code> },
   { title: 'Required', cell: ({ required }) => (required ? 'yes' : 'no') },
 ]
 
