@@ -9,6 +9,12 @@ import { parseSettings, type SettingTexts } from '../../runtime/settings.ts'
 import { Recover, recoverer } from './recover.ts'
 import { describeEnd, describeTopic, isWhole } from './report.ts'
 
+/**
+ * With this role alone nothing listens or takes jobs, and no task starts without a scheduler.
+ * Nor may anything read or judge a log that is only half restored.
+ */
+const QUIET = { roles: 'tasks', 'monitor.interval.ms': '0', 'verify.interval.ms': '-1' }
+
 export interface RecoverOptions {
   readonly config?: string
   readonly set?: SettingTexts
@@ -24,8 +30,7 @@ export async function runRecover({ config, set, json }: RecoverOptions): Promise
   // A user's provider might write at its start, so only the built-in ones run.
   const builtIn = (await discoverPlugins([])).flatMap(({ parts }) => parts)
   const parts = [...builtIn.filter(({ name }) => name !== recoverer.name), recoverer]
-  // With this role alone nothing listens or takes jobs, and no task starts without a scheduler.
-  const worker = new Worker(parts, { ...given.texts(keys), roles: 'tasks' }, createLog('silent'))
+  const worker = new Worker(parts, { ...given.texts(keys), ...QUIET }, createLog('silent'))
   const print = (text: string): void => void process.stdout.write(`${text}\n`)
   try {
     await worker.startProviders()
