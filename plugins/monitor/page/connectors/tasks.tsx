@@ -1,7 +1,7 @@
 // A connector's tasks: how many are in each state, why any failed, and where each runs.
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
-import { counted, formatCount } from '../shared/formats.ts'
+import { formatCount } from '../shared/formats.ts'
 import { Badge, Notice, type Tone } from '../shared/parts.tsx'
 import { type Column, Table } from '../shared/table.tsx'
 
@@ -65,9 +65,7 @@ export function Tasks({ status }: { readonly status: ConnectorStatus }): VNode {
         <span class="muted">No tasks</span>
       ) : (
         <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-          <summary>
-            {counted(tasks.length, 'task')}: {census(tasks)}
-          </summary>
+          <summary>{census(tasks)}</summary>
           {isOpen && (
             <Table
               label={`Tasks of ${name}`}

@@ -4,6 +4,8 @@ import { ApiError, call } from './api.ts'
 
 const POLL_MS = 3000
 const PATIENCE_MS = 20_000
+/** What is asked only once is costly, and nothing asks again if it is given up. */
+const ONCE_PATIENCE_MS = 300_000
 
 export interface Resource<T> {
   /** The last answer. It stays when a later request fails. */
@@ -22,7 +24,7 @@ interface Outcome<T> {
 export function useResource<T>(
   path: string | undefined,
   everyMs = POLL_MS,
-  patienceMs = PATIENCE_MS,
+  patienceMs = everyMs > 0 ? PATIENCE_MS : ONCE_PATIENCE_MS,
 ): Resource<T> {
   const [outcome, setOutcome] = useState<Outcome<T>>()
   const [round, setRound] = useState(0)
