@@ -4,7 +4,7 @@ import { useEffect, useState } from 'preact/hooks'
 import type { CostView, GroupLag, History } from '../../views.ts'
 import { formatTime } from '../shared/formats.ts'
 import { Loaded, Notice, PhaseBadge } from '../shared/parts.tsx'
-import { useResource } from '../shared/resource.ts'
+import { type Resource, useResource } from '../shared/resource.ts'
 import { useIsAdmin, useSession } from '../shared/session.ts'
 import { Actions } from './actions.tsx'
 import { monitorPath, type Status, topicPath } from './answers.ts'
@@ -37,7 +37,8 @@ function Topic({ name }: { readonly name: string }): VNode {
     resource.refresh()
   }
   const pending = status && pendingAction(status)
-  useEffect(() => pending && follow(pending), [pending, status?.migration?.error])
+  const isStopped = status?.alarms.some((alarm) => alarm.name === 'mirror-stopped')
+  useEffect(() => pending && follow(pending), [pending, status?.migration?.error, isStopped])
 
   return (
     <div class="stack">
@@ -78,7 +79,12 @@ function Details({ status }: { readonly status: Status }): VNode {
   const canPlan = useSession().has_kafka && (phase === 'classic' || phase === 'mirroring')
   return (
     <>
-      <Figures status={status} history={history.data} groups={groups.data} cost={cost.data} />
+      <Figures
+        status={status}
+        history={current(history)}
+        groups={current(groups)}
+        cost={current(cost)}
+      />
       <Loaded resource={history}>{(data) => <Charts history={data} status={status} />}</Loaded>
       <Offsets name={name} />
       <Groups groups={groups} />
@@ -88,6 +94,11 @@ function Details({ status }: { readonly status: Status }): VNode {
       {isAdmin && <Records name={name} hasTable={table !== null} />}
     </>
   )
+}
+
+/** A key figure has no room to say that it is old, so it becomes a dash. */
+function current<T>({ data, error }: Resource<T>): T | undefined {
+  return error === undefined ? data : undefined
 }
 
 function summaryOf({ phase, table, rollback_until, way_back }: Status): string {
