@@ -12,6 +12,14 @@ groups:
           remedy: >-
             Start it again and read its log. If it runs, check the token that Prometheus sends.
 
+      - alert: IcebridgeNoWorkers
+        expr: absent(up{job="icebridge"})
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: Prometheus knows of no worker, so every other alert is silent.
+          remedy: Start the workers, and scrape them in a job named icebridge.
+
       - alert: IcebridgeTableDiffers
         expr: max by (topic) (icebridge_alarm{alarm="table-differs"}) > 0
         labels: { severity: critical }
