@@ -11,7 +11,7 @@ import {
 import { type Column, Table } from '../shared/table.tsx'
 import type { Status } from './answers.ts'
 import { Chart, type Figure } from './chart.tsx'
-import type { Line, Unit } from './plot.ts'
+import { CLOCK_STEPS_SECONDS, type Line, type Unit } from './plot.ts'
 
 const TABLE_ROWS = 10
 const NOT_YET = 'Nothing has been measured yet.'
@@ -19,14 +19,15 @@ const NOT_YET = 'Nothing has been measured yet.'
 const powers = (base: number, count: number): number[] =>
   Array.from({ length: count }, (_, power) => base ** power)
 const DECIMAL = powers(10, 16).flatMap((power) => [power, 2 * power, 5 * power])
-const SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 43_200]
 
 const RECORDS: Unit = { format: formatCount, steps: DECIMAL }
 const RECORD_RATE: Unit = { format: formatRate, steps: DECIMAL }
 const BYTE_RATE: Unit = { format: formatByteRate, steps: powers(2, 50) }
 const DURATION: Unit = {
   format: formatDuration,
-  steps: [...SECONDS, ...DECIMAL.map((days) => days * 86_400)].map((seconds) => seconds * 1000),
+  steps: [...CLOCK_STEPS_SECONDS, ...DECIMAL.slice(1).map((days) => days * 86_400)].map(
+    (seconds) => seconds * 1000,
+  ),
 }
 
 function figuresOf(history: History, { table, freshness_objective_ms }: Status): Figure[] {

@@ -7,6 +7,10 @@ const LETTER_WIDTH = 7
 const FONT = '11px system-ui, sans-serif'
 /** So that a first point is not spread over years. */
 const MIN_SPAN_SECONDS = 60
+/** uPlot's own steps skip from one minute to five, which can leave a narrow chart with no mark. */
+export const CLOCK_STEPS_SECONDS = [
+  1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14_400, 21_600, 43_200, 86_400,
+]
 
 export interface Line {
   readonly label: string
@@ -51,7 +55,14 @@ export function openPlot(
       y: { range: (_, __, most) => [0, Math.max(most * 1.1, 2 * (unit.steps[0] ?? 1))] },
     },
     axes: [
-      { ...axis, size: 24, space: 64, grid: { show: false }, values: clockMarks },
+      {
+        ...axis,
+        size: 24,
+        space: 60,
+        incrs: CLOCK_STEPS_SECONDS,
+        grid: { show: false },
+        values: clockMarks,
+      },
       {
         ...axis,
         size: (_, marks) => widthOf(marks ?? []),
