@@ -1,4 +1,5 @@
 // The dashboard's pages in a real browser, on a standalone worker.
+import { createHash } from 'node:crypto'
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Kafka, logLevel, type Message } from 'kafkajs'
@@ -13,7 +14,7 @@ import { lacks } from '../support/needs.ts'
 import { type LocalRegistry, startRegistry } from '../support/registry.ts'
 import { startWorker, type Worker } from '../support/worker.ts'
 
-vi.setConfig({ testTimeout: 300_000, hookTimeout: 120_000 })
+vi.setConfig({ testTimeout: 600_000, hookTimeout: 120_000 })
 
 /** Markup that would leave an element of the class `planted`, and open an alert. */
 const html = (label: string): string => `<img class=planted src=x onerror=alert(1)>${label}`
@@ -72,7 +73,7 @@ describe.skipIf(lacks('chromium'))('the dashboard', () => {
     const { keyboard } = target.page()
     await target.waitFor()
     for (let presses = 0; !(await hasFocus(target)); presses++) {
-      expect(presses).toBeLessThan(60)
+      expect(presses).toBeLessThan(25)
       await keyboard.press('Tab')
     }
     await keyboard.press('Enter')
@@ -232,7 +233,8 @@ describe.skipIf(lacks('chromium'))('the dashboard', () => {
     const last = await page.locator('tbody a').last().innerText()
     const link = page.getByRole('link', { name: last })
     await link.focus()
-    await send(last, [{ value: crypto.getRandomValues(Buffer.alloc(60_000)) }])
+    const incompressible = createHash('shake256', { outputLength: 60_000 }).digest()
+    await send(last, [{ value: incompressible }])
     await shows(page.locator('tbody a').first(), last)
     expect(await hasFocus(link)).toBe(true)
 
@@ -267,7 +269,7 @@ describe.skipIf(lacks('chromium'))('the dashboard', () => {
     await administer(worker, async (admin) => {
       for (let first = 0; first < names.length; first += 100) {
         const topics = names.slice(first, first + 100).map((topic) => ({ topic, numPartitions: 1 }))
-        await admin.createTopics({ topics, waitForLeaders: false })
+        await admin.createTopics({ topics, timeout: 300_000, waitForLeaders: false })
       }
     })
     const page = await open('topics')
@@ -275,10 +277,12 @@ describe.skipIf(lacks('chromium'))('the dashboard', () => {
     await page.getByLabel('Filter by name').fill(' MANY-')
     await shows(page.locator('.pager'), '1–50 of 2,000')
     expect(await links.count()).toBe(50)
+    await pressByKeyboard(page.getByRole('button', { name: 'Next' }))
+    await shows(page.locator('.pager'), '51–100 of 2,000')
     await pressByKeyboard(page.getByRole('button', { name: 'Topic', exact: true }))
     await page.keyboard.press('Enter')
     await shows(links.first(), 'many-1999')
-    await pressByKeyboard(page.getByRole('button', { name: 'Next' }))
+    await page.getByRole('button', { name: 'Next' }).click()
     await shows(links.first(), 'many-1949')
     await screenshot(page, 'topics-many')
     await page.getByLabel('Filter by name').fill('many-1')

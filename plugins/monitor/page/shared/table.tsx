@@ -65,6 +65,17 @@ export function Table<Row>(props: Props<Row>): VNode {
 
   return (
     <>
+      {/* Above the rows, so that the keyboard need not pass them all. */}
+      {lastPage > 0 && (
+        <nav class="pager" aria-label={`Pages of ${label}`}>
+          <span class="muted" aria-live="polite">
+            {formatCount(first + 1)}–{formatCount(first + shown.length)} of{' '}
+            {formatCount(rows.length)}
+          </span>
+          {turner('Previous', page - 1)}
+          {turner('Next', page + 1)}
+        </nav>
+      )}
       <div class="scroller">
         <table aria-label={label}>
           <thead>
@@ -100,16 +111,6 @@ export function Table<Row>(props: Props<Row>): VNode {
           </tbody>
         </table>
       </div>
-      {lastPage > 0 && (
-        <nav class="pager" aria-label={`Pages of ${label}`}>
-          <span class="muted" aria-live="polite">
-            {formatCount(first + 1)}–{formatCount(first + shown.length)} of{' '}
-            {formatCount(rows.length)}
-          </span>
-          {turner('Previous', page - 1)}
-          {turner('Next', page + 1)}
-        </nav>
-      )}
     </>
   )
 }

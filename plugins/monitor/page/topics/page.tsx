@@ -80,7 +80,7 @@ function Topics({ topics, problems }: Overview): VNode {
                 Stop filtering by {filter.alarm}
               </button>
             )}
-            <span class="actions muted" role="status">
+            <span class="muted" role="status">
               {counted(picked.length, 'topic')}
             </span>
           </div>
