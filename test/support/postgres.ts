@@ -11,6 +11,7 @@ const DEBIAN_HOME = '/usr/lib/postgresql'
 
 export interface Postgres {
   readonly port: number
+  readonly pid: number | undefined
   /** Makes an empty database and returns its URL. */
   createDatabase(): Promise<string>
   /** Drops every connection and stops, keeping the data. */
@@ -30,7 +31,7 @@ export function postgresProblem(): string | undefined {
 }
 
 /** Starts a server, which stops at the latest when the test file ends. */
-export async function startPostgres(): Promise<Postgres> {
+export async function startPostgres({ fsync = false } = {}): Promise<Postgres> {
   const initdb = findInitdb()
   if (initdb === undefined) throw new Error(postgresProblem())
   const folder = await scratchFolder('postgres')
@@ -46,8 +47,12 @@ export async function startPostgres(): Promise<Postgres> {
 
   const postgres: Postgres = {
     port,
+    get pid() {
+      return server?.child.pid
+    },
     async start() {
-      const args = ['-D', folder, '-h', LOOPBACK, '-p', String(port), '-k', '', '-F', '-N', '200']
+      const args = ['-D', folder, '-h', LOOPBACK, '-p', String(port), '-k', '', '-N', '200']
+      if (!fsync) args.push('-F')
       const started = new Program('PostgreSQL', join(dirname(initdb), 'postgres'), args, owner)
       server = started
       await started.ready(() => started.log.includes('ready to accept connections'))

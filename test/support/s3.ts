@@ -20,6 +20,7 @@ export interface Bucket {
 
 export interface S3Server {
   readonly port: number
+  readonly pid: number | undefined
   readonly endpoint: string
   readonly client: S3Client
   createBucket(): Promise<Bucket>
@@ -64,6 +65,9 @@ export async function startS3(): Promise<S3Server> {
 
   const s3: S3Server = {
     port: ports.first,
+    get pid() {
+      return server?.child.pid
+    },
     endpoint,
     client,
     async start() {

@@ -1,0 +1,37 @@
+// How a comparison is sized, warmed up, repeated and summed up.
+import { percentile } from '../percentile.ts'
+
+/** One round's figures, by the name of their column. */
+export type Figures = Readonly<Record<string, number>>
+
+/** A whole number from the environment. */
+export function sizeFrom(variable: string, fallback: number, least = 1): number {
+  const size = Number(process.env[variable] ?? fallback)
+  if (Number.isSafeInteger(size) && size >= least) return size
+  throw new Error(`${variable} is "${process.env[variable]}". Give a whole number from ${least}.`)
+}
+
+/** Multiplies the partitions, the data and the connections. */
+export const SCALE = sizeFrom('BENCH_SCALE', 1)
+export const PARTITIONS = sizeFrom('BENCH_PARTITIONS', 12) * SCALE
+const WARM_UPS = sizeFrom('BENCH_WARM_UPS', 1, 0)
+const ROUNDS = sizeFrom('BENCH_ROUNDS', 3)
+
+/** Each figure's median over the rounds that follow the warm-up. Rounds are numbered from 0. */
+export async function medianOfRounds<F extends Figures>(
+  measure: (round: number) => Promise<F>,
+): Promise<F> {
+  const all: F[] = []
+  while (all.length < WARM_UPS + ROUNDS) all.push(await measure(all.length))
+  const counted = all.slice(WARM_UPS)
+  const medianOf = (name: string): number => {
+    const values = counted.map((figures) => figures[name] ?? Number.NaN)
+    return percentile(values, 0.5)
+  }
+  const names = Object.keys(counted[0] ?? {})
+  return Object.fromEntries(names.map((name) => [name, medianOf(name)])) as F
+}
+
+export function ratio(ours: number, theirs: number): string {
+  return `${(ours / theirs).toFixed(2)}×`
+}
