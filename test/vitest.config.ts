@@ -29,6 +29,8 @@ export default defineConfig({
       // Its three workers and four servers get the machine to themselves, after the other suites.
       suite('chaos-short', 900_000, { include: [SHORT_FAULT_RUN], sequence: { groupOrder: 1 } }),
       suite('chaos', 900_000, { exclude: [SHORT_FAULT_RUN] }),
+      suite('fuzz', 900_000),
+      suite('simulation', 900_000),
       suite('differential', 300_000),
       suite('engines', 900_000),
       suite('package', 900_000),
