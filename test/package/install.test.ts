@@ -1,5 +1,5 @@
 // The ways in which a stranger gets Icebridge, each starting from what is committed.
-import { writeFile } from 'node:fs/promises'
+import { access, writeFile } from 'node:fs/promises'
 import { delimiter, join } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { describe, expect, test } from 'vitest'
@@ -36,6 +36,7 @@ async function installAndRunDemo(source: string): Promise<string> {
   const project = await scratchFolder('project')
   await writeFile(join(project, 'package.json'), '{ "private": true }')
   await npm(project, 'install', '--no-audit', '--no-fund', source)
+  await access(join(project, 'node_modules/icebridge/dist/plugins/monitor/ui/static/main.js'))
   return npm(project, 'exec', '--no', '--', 'icebridge', 'demo')
 }
 
@@ -64,6 +65,7 @@ describe('as the first command in a fresh clone', () => {
     const worker = new Program('npm start', 'npm', args, { cwd: await freshClone(), env })
     atEnd(() => worker.stop())
     await worker.ready(() => isHealthy(`http://${LOOPBACK}:${first}/health`))
+    expect((await fetch(`http://${LOOPBACK}:${first}/ui`)).status).toBe(200)
     expect(await worker.stop()).toBe(0)
   })
 })
