@@ -1,5 +1,6 @@
 // Fills a topic quickly, and asks for its migration, for the benchmarks of both.
 import { randomBytes } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { Produce } from '../../schemas/kafka/codec.ts'
 import { encodeRecords } from '../../schemas/kafka/records.ts'
 import { only, openWire } from '../interop/gateway/wire.ts'
@@ -8,6 +9,8 @@ import type { Worker } from '../support/worker.ts'
 
 /** Far above the ids that the broker hands to real producers. */
 const PRODUCER_ID = 1_000_000n
+/** Each look costs the worker a little, so there are few. */
+const POLL_MS = 1000
 
 interface Filling {
   readonly partitions: number
@@ -48,4 +51,9 @@ export async function askToMigrate(worker: Worker, topic: string, to: string): P
     body: JSON.stringify({ to }),
   })
   if (!response.ok) throw new Error(await response.text())
+}
+
+export async function untilMirrored(worker: Worker, topic: string): Promise<void> {
+  do await sleep(POLL_MS)
+  while ((await worker.get<{ lag?: number }>(`/topics/${topic}`)).lag !== 0)
 }

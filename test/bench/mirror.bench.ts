@@ -1,20 +1,12 @@
 // What mirroring costs the worker. Compaction is off, and has a benchmark of its own.
-import { setTimeout as sleep } from 'node:timers/promises'
 import { createTopic, startKafka } from '../support/kafka.ts'
 import { lacks } from '../support/needs.ts'
-import { startWorker, type Worker } from '../support/worker.ts'
-import { askToMigrate, fill } from './migrating.ts'
+import { startWorker } from '../support/worker.ts'
+import { askToMigrate, fill, untilMirrored } from './migrating.ts'
 import type { BenchRow } from './run.ts'
 import { cpuSeconds, peakMib } from './usage.ts'
 
 const MEGABYTES = Number(process.env.BENCH_MEGABYTES ?? 500)
-/** Each look costs the worker a little, so there are few. */
-const POLL_MS = 1000
-
-async function untilMirrored(worker: Worker, topic: string): Promise<void> {
-  do await sleep(POLL_MS)
-  while ((await worker.get<{ lag?: number }>(`/topics/${topic}`)).lag !== 0)
-}
 
 export default async function mirror(): Promise<BenchRow[]> {
   if (process.platform !== 'linux' || lacks('kafka')) return []

@@ -1,5 +1,6 @@
 // How a comparison is sized, warmed up, repeated and summed up.
 import { percentile } from '../percentile.ts'
+import type { BenchRow } from '../run.ts'
 
 /** One round's figures, by the name of their column. */
 export type Figures = Readonly<Record<string, number>>
@@ -34,4 +35,18 @@ export async function medianOfRounds<F extends Figures>(
 
 export function ratio(ours: number, theirs: number): string {
   return `${(ours / theirs).toFixed(2)}×`
+}
+
+/** The peer's row, ours, and the ratios of the `compared` columns. */
+export function sideBySide<Name extends string>(
+  { peer, goal, compared }: { peer: string; goal: string; compared: readonly Name[] },
+  theirs: Readonly<Record<Name, number>>,
+  ours: Readonly<Record<Name, number>>,
+): BenchRow[] {
+  const ratios = compared.map((name) => [name, ratio(ours[name], theirs[name])])
+  return [
+    { side: peer, ...theirs },
+    { side: 'Icebridge', ...ours },
+    { side: `ratio (goal ${goal})`, ...Object.fromEntries(ratios) },
+  ]
 }
