@@ -6,6 +6,8 @@ import { AWS_ENV } from '../support/aws.ts'
 import { cleanUp, forgetEndedPrograms, logTails } from '../support/cleanup.ts'
 
 const SUFFIX = '.bench.ts'
+/** These take so long that they run only when an argument is their whole name. */
+const ON_REQUEST = ['soak']
 
 /** Column names, with their units, and values. */
 export type BenchRow = Readonly<Record<string, string | number | bigint | boolean | undefined>>
@@ -46,7 +48,9 @@ async function runBenchmark(name: string): Promise<void> {
 const files = await readdir(new URL('.', import.meta.url))
 const known = files.filter((file) => file.endsWith(SUFFIX)).map((file) => file.replace(SUFFIX, ''))
 const wanted = process.argv.slice(2)
-const unknown = wanted.filter((part) => !known.some((name) => name.includes(part)))
+const matches = (name: string, part: string): boolean =>
+  ON_REQUEST.includes(name) ? name === part : name.includes(part)
+const unknown = wanted.filter((part) => !known.some((name) => matches(name, part)))
 if (unknown.length > 0) {
   console.error(`No benchmark matches ${unknown.join(', ')}. There are: ${known.join(', ')}.`)
   process.exit(2)
@@ -55,5 +59,6 @@ if (unknown.length > 0) {
 Object.assign(process.env, AWS_ENV)
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`)
 for (const name of known.sort()) {
-  if (wanted.length === 0 || wanted.some((part) => name.includes(part))) await runBenchmark(name)
+  const isDefault = wanted.length === 0 && !ON_REQUEST.includes(name)
+  if (isDefault || wanted.some((part) => matches(name, part))) await runBenchmark(name)
 }

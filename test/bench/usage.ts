@@ -27,7 +27,7 @@ export function residentMib(pid: number | undefined): number {
 }
 
 /** A process and its children that run now. */
-function familyOf(pid: number | undefined): number[] {
+export function familyOf(pid: number | undefined): number[] {
   const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8')
   return [Number(pid), ...children.split(' ').filter(Boolean).map(Number)]
 }
