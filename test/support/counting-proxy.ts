@@ -20,7 +20,7 @@ function operationOf({ method, url = '' }: IncomingMessage): StoreOperation {
   return method === 'PUT' ? 'put' : 'delete'
 }
 
-export async function startCountingProxy(port: number): Promise<CountingProxy> {
+export async function startCountingProxy(port: number, putDelayMs = 0): Promise<CountingProxy> {
   const seen = { put: 0, get: 0, list: 0, delete: 0 }
   const bytes = { put: 0, get: 0 }
   const toRefuse = new Set<StoreOperation>()
@@ -39,7 +39,9 @@ export async function startCountingProxy(port: number): Promise<CountingProxy> {
           (operation === 'put' ? incoming : reply).headers['content-length'],
         )
       }
-      reply.pipe(outgoing.writeHead(statusCode, reply.headers))
+      const answer = () => reply.pipe(outgoing.writeHead(statusCode, reply.headers))
+      if (operation === 'put' && putDelayMs > 0) setTimeout(answer, putDelayMs)
+      else answer()
     })
     incoming.pipe(passed.on('error', () => outgoing.writeHead(502).end()))
   })
