@@ -2,16 +2,11 @@
 import { randomInt } from 'node:crypto'
 import { test } from 'vitest'
 import { lacks } from '../support/needs.ts'
+import { wholeNumberIn } from '../support/variables.ts'
 import { NEEDS } from './rig.ts'
 import { faultRun } from './run.ts'
 
 const LONGEST_STEP_MS = 600_000
-
-function wholeNumberIn(variable: string, fallback: number): number {
-  const text = process.env[variable]?.trim() || String(fallback)
-  if (/^\d{1,15}$/.test(text)) return Number(text)
-  throw new Error(`${variable} must be a whole number, not "${text}".`)
-}
 
 const seed = wholeNumberIn('CHAOS_SEED', randomInt(2 ** 31))
 const steps = wholeNumberIn('CHAOS_STEPS', 32)
