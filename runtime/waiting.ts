@@ -68,14 +68,33 @@ export function repeat(
   })
 }
 
+/** The deadlines that have not passed, by signal. They share one listener. */
+const pendingDeadlines = new WeakMap<AbortSignal, Set<AbortController>>()
+
+function deadlinesOf(signal: AbortSignal): Set<AbortController> {
+  const known = pendingDeadlines.get(signal)
+  if (known) return known
+  const pending = new Set<AbortController>()
+  pendingDeadlines.set(signal, pending)
+  signal.addEventListener('abort', () => {
+    for (const controller of pending) controller.abort(signal.reason)
+  })
+  return pending
+}
+
 /**
- * Aborts with `signal`, or after `ms`. On Node 20, an `AbortSignal.timeout` that is only held by
- * an `AbortSignal.any` is garbage collected and never fires.
+ * Aborts with `signal`, or after `ms`. On Node 20, `AbortSignal.any` leaves a trace of each call in
+ * `signal` for good, and an `AbortSignal.timeout` that only it holds is collected and never fires.
  */
 export function deadline(ms: number, signal: AbortSignal): AbortSignal {
-  const timeout = new AbortController()
-  setTimeout(() => timeout.abort(), ms).unref()
-  return AbortSignal.any([signal, timeout.signal])
+  if (signal.aborted) return AbortSignal.abort(signal.reason)
+  const controller = new AbortController()
+  deadlinesOf(signal).add(controller)
+  setTimeout(() => {
+    deadlinesOf(signal).delete(controller)
+    controller.abort()
+  }, ms).unref()
+  return controller.signal
 }
 
 /** Stops waiting for `work` when the signal aborts, with `unavailable`. The work itself goes on. */
