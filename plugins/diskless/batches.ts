@@ -1,6 +1,7 @@
 // Turns stored bytes into the batches that a consumer gets. No I/O.
 import { IcebridgeError } from '../../schemas/errors.ts'
 import {
+  BATCH_MAGIC,
   BatchField,
   hasValidCrc,
   NO_TIMESTAMP,
@@ -18,23 +19,26 @@ export function endOffsetOf(batch: Buffer): bigint {
   return batch.readBigInt64BE(BatchField.baseOffset) + offsetCount(batch)
 }
 
+export function damaged(extent: WalExtent): IcebridgeError {
+  return new IcebridgeError(
+    'corrupt',
+    `${extent.objectKey} is damaged where it holds offsets ${extent.firstOffset} to ${extent.endOffset - 1n} of partition ${extent.partition}.`,
+  )
+}
+
 /** Checks an extent's bytes and writes offsets and leader epochs into them, in place. */
 export function placeBatches(extent: WalExtent, bytes: Buffer): Buffer {
-  const damaged = (): IcebridgeError =>
-    new IcebridgeError(
-      'corrupt',
-      `${extent.objectKey} is damaged where it holds offsets ${extent.firstOffset} to ${extent.endOffset - 1n} of partition ${extent.partition}.`,
-    )
   let nextOffset = extent.firstOffset
   let sizeBytes = 0
   for (const batch of splitBatches(bytes)) {
-    if (!hasValidCrc(batch)) throw damaged()
+    // The CRC leaves out the magic byte.
+    if (batch[BatchField.magic] !== BATCH_MAGIC || !hasValidCrc(batch)) throw damaged(extent)
     if (extent.leaderEpoch !== undefined) patchBatch(batch, nextOffset, extent.leaderEpoch)
-    else if (batch.readBigInt64BE(BatchField.baseOffset) < nextOffset) throw damaged()
+    else if (batch.readBigInt64BE(BatchField.baseOffset) < nextOffset) throw damaged(extent)
     nextOffset = endOffsetOf(batch)
     sizeBytes += batch.length
   }
-  if (sizeBytes !== bytes.length || nextOffset !== extent.endOffset) throw damaged()
+  if (sizeBytes !== bytes.length || nextOffset !== extent.endOffset) throw damaged(extent)
   return bytes
 }
 

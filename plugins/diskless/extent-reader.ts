@@ -3,8 +3,8 @@ import { LRUCache } from 'lru-cache'
 import type { Extent, ParquetExtent, WalExtent } from '../offset-map/service.ts'
 import type { Parquet } from '../parquet/service.ts'
 import type { ObjectStore } from '../storage/service.ts'
-import { placeBatches } from './batches.ts'
 import { ChunkedBytes } from './chunked-bytes.ts'
+import { LoadedObject, loadCovering, loadWhole } from './loaded-object.ts'
 
 const MAX_PARALLEL_GETS = 8
 const MAX_READS_AHEAD = 4
@@ -21,7 +21,7 @@ export function sourceOf(extent: Extent): { readonly key: string; readonly sizeB
 export class ExtentReader {
   readonly #wal: Pick<ObjectStore, 'get'>
   readonly #parquet: Pick<Parquet, 'replay'>
-  readonly #objects: LRUCache<string, ChunkedBytes>
+  readonly #objects: LRUCache<string, LoadedObject>
   /** `Parquet` caches row groups itself. These are the ones that it most likely has. */
   readonly #recentRowGroups = new LRUCache<string, true>({ max: RECENT_ROW_GROUPS })
   #readsAhead = 0
@@ -31,8 +31,8 @@ export class ExtentReader {
     this.#parquet = parquet
     this.#objects = new LRUCache({
       maxSize: cacheBytes,
-      sizeCalculation: (object) => object.heldBytes(),
-      fetchMethod: async (key) => new ChunkedBytes([await wal.get(key)]),
+      sizeCalculation: (object) => object.bytes.heldBytes(),
+      fetchMethod: (key) => loadWhole(wal, key),
       // Readers still get an object whose place in the cache was taken during its GET.
       ignoreFetchAbort: true,
     })
@@ -40,7 +40,7 @@ export class ExtentReader {
 
   /** Keeps an object that this worker has just written. */
   remember(key: string, chunks: readonly Buffer[]): void {
-    this.#objects.set(key, new ChunkedBytes(chunks))
+    this.#objects.set(key, new LoadedObject(new ChunkedBytes(chunks)))
   }
 
   isCached(extent: Extent): boolean {
@@ -53,7 +53,7 @@ export class ExtentReader {
     if (extent.kind === 'parquet') return this.#replay(extent)
     const object = await this.#objects.forceFetch(extent.objectKey)
     try {
-      return placeBatches(extent, object.copy(extent.range))
+      return object.batchesOf(extent)
     } catch (error) {
       // The store may give better bytes next time.
       this.#objects.delete(extent.objectKey)
@@ -70,7 +70,7 @@ export class ExtentReader {
       .finally(() => this.#readsAhead--)
   }
 
-  /** With one ranged GET for each object that is not in memory, and leaving the cache alone. */
+  /** Reads only a range of each object that is not in memory, and leaves the cache alone. */
   async readAll(extents: readonly WalExtent[]): Promise<Buffer[]> {
     const byObject = new Map<string, Map<number, WalExtent>>()
     for (const [index, extent] of extents.entries()) {
@@ -81,9 +81,10 @@ export class ExtentReader {
     const remaining = byObject.entries()
     const work = async (): Promise<void> => {
       for (const [key, wanted] of remaining) {
-        const object = this.#objects.get(key) ?? (await this.#getCovering(key, wanted.values()))
+        const object =
+          this.#objects.get(key) ?? (await loadCovering(this.#wal, key, [...wanted.values()]))
         for (const [index, extent] of wanted) {
-          results[index] = placeBatches(extent, object.copy(extent.range))
+          results[index] = object.batchesOf(extent)
         }
       }
     }
@@ -94,17 +95,6 @@ export class ExtentReader {
       byObject.clear()
     }
     return results
-  }
-
-  async #getCovering(key: string, extents: Iterable<WalExtent>): Promise<ChunkedBytes> {
-    let position = Number.POSITIVE_INFINITY
-    let end = 0
-    for (const { range } of extents) {
-      position = Math.min(position, range.position)
-      end = Math.max(end, range.position + range.sizeBytes)
-    }
-    const bytes = await this.#wal.get(key, { position, sizeBytes: end - position })
-    return new ChunkedBytes([bytes], position)
   }
 
   #replay(extent: ParquetExtent): Promise<Buffer> {

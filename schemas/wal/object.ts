@@ -1,6 +1,6 @@
 // The WAL object: a header that lists its sections, then each section's batches, back to back.
-// The log reads by byte range and never needs the header. It is there so that an object can be
-// understood without the database. Integers are big-endian.
+// The log reads by byte range, and needs the header only to check mirrored batches. With it, an
+// object can be understood without the database. Integers are big-endian.
 //
 //   magic "IWAL" | version u16 | header size u32 | created ms i64 | section count u32
 //   per section:   topic id size u8 | topic id | partition i32 | kind u8
@@ -84,6 +84,11 @@ function corrupt(reason: string): IcebridgeError {
   return new IcebridgeError('corrupt', `The WAL object ${reason}.`)
 }
 
+/** What the start of an object claims, before any check. */
+export function walHeaderBytes(start: Buffer): number {
+  return start.length < PREAMBLE_BYTES ? 0 : start.readUInt32BE(6)
+}
+
 function checkedHeader(object: Buffer): Buffer {
   if (object.length < PREAMBLE_BYTES || object.toString('latin1', 0, MAGIC.length) !== MAGIC) {
     throw corrupt(`does not begin with ${MAGIC}`)
@@ -93,7 +98,7 @@ function checkedHeader(object: Buffer): Buffer {
     const message = `The WAL object has version ${version}, and this release reads ${VERSION}. Upgrade it.`
     throw new IcebridgeError('invalid', message)
   }
-  const crcAt = object.readUInt32BE(6) - CRC_BYTES
+  const crcAt = walHeaderBytes(object) - CRC_BYTES
   if (crcAt < PREAMBLE_BYTES || crcAt + CRC_BYTES > object.length) throw corrupt('is cut short')
   const header = object.subarray(0, crcAt)
   if (crc32c(header) !== object.readUInt32BE(crcAt)) throw corrupt('has a damaged header')
