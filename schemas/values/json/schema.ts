@@ -10,6 +10,9 @@ import { isSchema, References, type Schema } from './references.ts'
 /** References can make a short schema stand for an enormous one. The rest is inferred. */
 const MAX_VISITS = 50_000
 const MAX_COMBINED = 1000
+/** Every visit reads these keywords' entries again. */
+const LISTS = 'type enum allOf oneOf anyOf then else items prefixItems'.split(' ')
+const MAX_ENTRIES = 500_000
 const FORMATS = new Map<unknown, Primitive>([
   ['date-time', 'timestamptz'],
   ['date', 'date'],
@@ -35,6 +38,7 @@ class SchemaReader {
   readonly texts = new Set<ShapeField>()
   readonly #references: References
   #visitsLeft = MAX_VISITS
+  #entriesLeft = MAX_ENTRIES
 
   constructor(references: References) {
     this.#references = references
@@ -62,6 +66,8 @@ class SchemaReader {
     const parts = new Set(schemas.filter(isSchema))
     for (const part of parts) {
       if (this.#visitsLeft-- <= 0 || parts.size > MAX_COMBINED) return []
+      if (this.#entriesLeft >= 0) this.#entriesLeft -= entryCount(part)
+      if (this.#entriesLeft < 0) return []
       const referred = typeof part.$ref === 'string' && this.#references.follow(part, part.$ref)
       const others = [referred, part.allOf, part.oneOf, part.anyOf, part.then, part.else]
       for (const other of others.flat().filter(isSchema)) parts.add(other)
@@ -122,6 +128,12 @@ class SchemaReader {
 
 function entriesOf(schemas: unknown): [string, unknown][] {
   return isSchema(schemas) ? Object.entries(schemas) : []
+}
+
+function entryCount(schema: Schema): number {
+  const lists = LISTS.map((keyword) => schema[keyword]).filter(Array.isArray)
+  const names = [schema.properties, schema.patternProperties].filter(isSchema).map(Object.keys)
+  return [...lists, ...names].reduce((sum, { length }) => sum + length, 0)
 }
 
 /** Those that it states, or else those that its other keywords imply. */

@@ -1,6 +1,6 @@
 // What one Protobuf file declares, read from its text or from a base64 FileDescriptorProto.
 import type protobuf from 'protobufjs'
-import { descriptors, protobufjs } from './library.ts'
+import { descriptors, parseProto, protobufjs } from './library.ts'
 
 export interface DeclaredField {
   readonly name: string
@@ -42,12 +42,7 @@ export function readFile(text: string): DeclaredFile {
 
 /** The library only parses: resolving there would compile code from the schema's names. */
 function fromText(text: string): DeclaredFile {
-  const options = { keepCase: true, alternateCommentMode: true }
-  const { root, package: name = '' } = protobufjs().parse(
-    withoutBlockOptions(text),
-    new (protobufjs().Root)(),
-    options,
-  )
+  const { root, package: name = '' } = parseProto(withoutBlockOptions(text))
   return { name, syntax: syntaxOf(text), ...textScope(name ? root.define(name) : root) }
 }
 
@@ -99,8 +94,8 @@ function textScope({ nestedArray }: protobuf.NamespaceBase): Omit<DeclaredScope,
 }
 
 function textField(field: protobuf.Field, owner: protobuf.Type): DeclaredField {
-  const nested = owner.nestedArray.find(({ name }) => name === field.type)
-  const isGroup = nested !== undefined && 'group' in nested && nested.group === true
+  const nested = owner.nested?.[field.type]
+  const isGroup = nested instanceof protobufjs().Type && 'group' in nested && nested.group === true
   return {
     name: isGroup ? field.name.toLowerCase() : field.name,
     number: field.id,

@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module'
 
 const load = createRequire(import.meta.url)
+const FIELD_INDEX = '_fieldsById'
 
 export function protobufjs(): typeof import('protobufjs') {
   return load('protobufjs')
@@ -9,4 +10,19 @@ export function protobufjs(): typeof import('protobufjs') {
 
 export function descriptors(): typeof import('protobufjs/ext/descriptor/index.js') {
   return load('protobufjs/ext/descriptor/index.js')
+}
+
+/**
+ * To find a repeated number, the library indexes a message's fields anew for each one that it adds,
+ * which takes minutes for a wide message. Our linker finds those too, so the index is off meanwhile.
+ */
+export function parseProto(text: string): import('protobufjs').IParserResult {
+  const { parse, Root, Type } = protobufjs()
+  const alwaysEmpty = { get: () => ({}), set: () => undefined, configurable: true }
+  Object.defineProperty(Type.prototype, FIELD_INDEX, alwaysEmpty)
+  try {
+    return parse(text, new Root(), { keepCase: true, alternateCommentMode: true })
+  } finally {
+    Reflect.deleteProperty(Type.prototype, FIELD_INDEX)
+  }
 }
