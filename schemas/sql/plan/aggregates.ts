@@ -78,5 +78,6 @@ export function groupKeys(
     const hint = 'Add window_start or window_end to it.'
     throw mistakeAt(groupBy[0]?.[0], 'This GROUP BY has groups that never close.', hint)
   }
-  return keys
+  // A number can name one long expression thousands of times.
+  return [...new Set(keys)]
 }

@@ -1,4 +1,5 @@
 // Turns a SELECT's list into named columns.
+import { MAX_COLUMNS } from '../../columns/mapping.ts'
 import { mistakeAt } from '../mistake.ts'
 import { isName, isSymbol, isWord } from '../tokens.ts'
 import type { From } from './from.ts'
@@ -12,23 +13,32 @@ export interface Item {
 
 const RESERVED = /^_(kafka_|sql_|event_ms$)/i
 
+function expandStar(item: Run, from: From): Run[] {
+  const star = item.at(-1)
+  if (!star || !isSymbol(star, '*')) return [item]
+  const isBare = item.length === 1
+  const isQualified = item.length === 3 && isSymbol(item[1], '.')
+  const paths = [{ ...from.stream, using: [] }, ...from.joins].flatMap((source, index) => {
+    if (!isBare && !(isQualified && isNamed(item[0], source.alias))) return []
+    const names = ownColumns(from, index === 0 ? from.stream : source)
+    if (index === 0 && from.window) names.push(...WINDOW_COLUMNS)
+    return names
+      .filter((name) => !(isBare && mentions(source.using, name)))
+      .map((name) => pathAt(star, source.alias, name))
+  })
+  return paths.length > 0 ? paths : [item]
+}
+
 /** Spells out `*` and `alias.*`, which leave out the record's own columns. */
 export function expandStars(items: readonly Run[], from: From): Run[] {
-  return items.flatMap((item) => {
-    const star = item.at(-1)
-    if (!star || !isSymbol(star, '*')) return [item]
-    const isBare = item.length === 1
-    const isQualified = item.length === 3 && isSymbol(item[1], '.')
-    const paths = [{ ...from.stream, using: [] }, ...from.joins].flatMap((source, index) => {
-      if (!isBare && !(isQualified && isNamed(item[0], source.alias))) return []
-      const names = ownColumns(from, index === 0 ? from.stream : source)
-      if (index === 0 && from.window) names.push(...WINDOW_COLUMNS)
-      return names
-        .filter((name) => !(isBare && mentions(source.using, name)))
-        .map((name) => pathAt(star, source.alias, name))
-    })
-    return paths.length > 0 ? paths : [item]
-  })
+  const expanded: Run[] = []
+  for (const item of items) {
+    if (expanded.push(...expandStar(item, from)) > MAX_COLUMNS) {
+      const message = `A continuous query can have at most ${MAX_COLUMNS} columns.`
+      throw mistakeAt(item[0], message, 'List only the columns that you need.')
+    }
+  }
+  return expanded
 }
 
 /** The last name of `a`, `a.b` or `a -> b`. */

@@ -66,3 +66,8 @@ test.each([
     hint: expect.stringMatching(/\w/),
   })
 })
+
+test('refuses stars that stand for too many columns', async () => {
+  const select = `SELECT ${'*, '.repeat(700)}sku FROM clicks`
+  await expect(compile(sandbox, select)).rejects.toThrow('at most 2000 columns')
+})
