@@ -7,13 +7,15 @@ import { LOOPBACK, reservePorts } from '../../plugins/demo/ports.ts'
 import { Program } from '../../plugins/demo/programs.ts'
 import { AWS_ENV } from '../support/aws.ts'
 import { atEnd, scratchFolder, showLogOnFailure } from '../support/cleanup.ts'
-import { type Cluster, javaArgs } from '../support/kafka.ts'
+import { type Cluster, javaArgs, type ToolOptions } from '../support/kafka.ts'
 import { prepareSpark } from './spark.ts'
 
-const SPARK_VERSION = '4.1.4'
+export const SPARK_VERSION = '4.1.4'
 const SINK_VERSION = '1.12.0'
 /** Spark has the connector's other dependencies, in other versions. */
 const CONNECTOR_JARS = /^(spark-sql-kafka|spark-token-provider|kafka-clients|commons-pool2)/
+
+type Properties = Readonly<Record<string, string | number | boolean>>
 
 export interface SparkJob {
   readonly catalogUri: string
@@ -24,7 +26,7 @@ export interface SparkJob {
   readonly queries: readonly string[]
 }
 
-function watched(program: Program): Program {
+export function watched(program: Program): Program {
   showLogOnFailure(program)
   atEnd(() => kill(program))
   return program
@@ -37,7 +39,7 @@ export async function kill({ child, running, exited }: Program): Promise<void> {
 }
 
 /** Like `prepareSpark`, with Spark's Kafka source, and the environment of a job. */
-async function prepareStreaming(catalogs: Readonly<Record<string, string>>) {
+export async function prepareStreaming(catalogs: Readonly<Record<string, string>>) {
   const { python, settings } = await prepareSpark(catalogs)
   const connector = `org.apache.spark:spark-sql-kafka-0-10_2.13:${SPARK_VERSION}`
   const folder = dirname(await fetchJars(`spark-kafka-${SPARK_VERSION}`, [connector]))
@@ -66,17 +68,22 @@ export async function submitToSpark(script: string, args: readonly string[]): Pr
   return watched(new Program('The Spark job', python, ['-Bu', script, ...args], { env: submitted }))
 }
 
-/** Runs a standalone Connect worker with one Iceberg sink of JSON records. */
-export async function startSink(
-  { bootstrapServers }: Cluster,
-  settings: Readonly<Record<string, string | number | boolean>>,
-): Promise<Program> {
-  const jars = await fetchJars(`iceberg-connect-${SINK_VERSION}`, [
-    `org.apache.iceberg:iceberg-kafka-connect:${SINK_VERSION}`,
-    `org.apache.iceberg:iceberg-parquet:${SINK_VERSION}`,
-    `org.apache.iceberg:iceberg-orc:${SINK_VERSION}`,
+/** The class path of the sink's plugin. Amazon's SDK is large, so only tables on S3 get it. */
+export function fetchSink(isOnS3: boolean): Promise<string> {
+  const modules = ['kafka-connect', 'parquet', 'orc', ...(isOnS3 ? ['aws', 'aws-bundle'] : [])]
+  return fetchJars(`iceberg-connect-${isOnS3 ? 's3-' : ''}${SINK_VERSION}`, [
+    ...modules.map((name) => `org.apache.iceberg:iceberg-${name}:${SINK_VERSION}`),
     'org.apache.hadoop:hadoop-client-runtime:3.4.1',
   ])
+}
+
+/** Runs a standalone Connect worker with one Iceberg sink, by default of JSON records. */
+export async function startSink(
+  { bootstrapServers }: Cluster,
+  settings: Properties,
+  { worker, ...java }: ToolOptions & { readonly worker?: Properties } = {},
+): Promise<Program> {
+  const jars = await fetchSink('iceberg.catalog.s3.endpoint' in settings)
   const folder = await scratchFolder('connect')
   const ports = await reservePorts()
   atEnd(ports.release)
@@ -92,6 +99,7 @@ export async function startSink(
       'value.converter': 'org.apache.kafka.connect.json.JsonConverter',
       'value.converter.schemas.enable': false,
       'consumer.session.timeout.ms': 15_000,
+      ...worker,
     },
     sink: {
       'connector.class': 'org.apache.iceberg.connect.IcebergSinkConnector',
@@ -111,6 +119,7 @@ export async function startSink(
   const args = await javaArgs(
     'org.apache.kafka.connect.cli.ConnectStandalone',
     await Promise.all(paths),
+    java,
   )
   return watched(new Program('Kafka Connect', jdkProgram('java'), args, { env: AWS_ENV }))
 }

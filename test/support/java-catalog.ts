@@ -13,6 +13,7 @@ const SOURCE = fileURLToPath(new URL('../drivers/CatalogServer.java', import.met
 
 export interface JavaCatalog {
   readonly port: number
+  readonly pid: number | undefined
   /** The REST URI, for engines. */
   readonly uri: string
   /** The worker settings that commit to this catalog. */
@@ -52,5 +53,6 @@ export async function startJavaCatalog(s3Endpoint?: string): Promise<JavaCatalog
   showLogOnFailure(server)
   atEnd(() => server.stop('SIGKILL').finally(release))
   await server.ready(() => isHealthy(`${uri}/v1/config`))
-  return { port, uri, settings: { 'iceberg.catalog.type': 'rest', 'iceberg.catalog.uri': uri } }
+  const settings = { 'iceberg.catalog.type': 'rest', 'iceberg.catalog.uri': uri }
+  return { port, pid: server.child.pid, uri, settings }
 }
