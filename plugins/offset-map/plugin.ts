@@ -9,7 +9,8 @@ import { rowFaultsReporter } from './row-faults.ts'
 import { OffsetMap } from './service.ts'
 import { statusReporter } from './status.ts'
 
-const TIDY_INTERVAL_MS = 600_000
+const MIN_TIDY_INTERVAL_MS = 10_000
+const MAX_TIDY_INTERVAL_MS = 600_000
 
 export default provider({
   name: 'offset-map',
@@ -28,7 +29,8 @@ export default provider({
     const offsets = await openOffsetMap({ ...services, producerExpiryMs, signal })
     services.topics.report(statusReporter(services.database, offsets))
     services.topics.report(rowFaultsReporter(services.database))
-    repeat(context, 'Tidying the offset map', TIDY_INTERVAL_MS, () => offsets.tidy())
+    const tidyMs = Math.min(Math.max(producerExpiryMs, MIN_TIDY_INTERVAL_MS), MAX_TIDY_INTERVAL_MS)
+    repeat(context, 'Tidying the offset map', tidyMs, () => offsets.tidy())
     return { offsets }
   },
 })
