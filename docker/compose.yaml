@@ -35,6 +35,8 @@ x-worker: &worker
   build: { context: .., dockerfile: docker/Dockerfile }
   read_only: true
   tmpfs: [/tmp]
+  # SQL's scratch files.
+  volumes: [/var/lib/icebridge]
   cap_drop: [ALL]
   restart: unless-stopped
   # A worker drains for up to 25 seconds.

@@ -1,4 +1,5 @@
 # The workers' own principal. Clients keep theirs, which pass through the gateway.
+# These rights mirror and migrate. docs/security.md has those for finalize, transactions and SQL.
 apiVersion: kafka.strimzi.io/v1
 kind: KafkaUser
 metadata:

@@ -59,8 +59,10 @@ spec:
             - { name: tls, mountPath: /etc/icebridge/tls, readOnly: true }
             - { name: kafka-ca, mountPath: /etc/icebridge/kafka-ca, readOnly: true }
             - { name: tmp, mountPath: /tmp }
+            - { name: sql-scratch, mountPath: /var/lib/icebridge }
       volumes:
         - { name: settings, configMap: { name: icebridge } }
         - { name: tls, secret: { secretName: icebridge-tls, defaultMode: 288 } } # 0440
         - { name: kafka-ca, secret: { secretName: my-cluster-cluster-ca-cert } }
         - { name: tmp, emptyDir: {} }
+        - { name: sql-scratch, emptyDir: {} }
