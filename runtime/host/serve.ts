@@ -8,6 +8,7 @@ import { createLog } from '../log.ts'
 import { parseSettings } from '../settings.ts'
 import { VERSION } from '../version.ts'
 import { discoverPlugins } from './discovery.ts'
+import { tuneHeap } from './heap.ts'
 import { RUNTIME_SETTINGS, workerSettings } from './settings.ts'
 import { Worker } from './worker.ts'
 
@@ -16,6 +17,7 @@ const DRAIN_TIMEOUT_MS = 25_000
 const STOP_SIGNALS = ['SIGTERM', 'SIGINT'] as const
 
 export async function serve(sources: SettingSources): Promise<void> {
+  tuneHeap()
   const given = new GivenSettings(sources)
   const config = parseSettings(RUNTIME_SETTINGS, given.texts(Object.keys(RUNTIME_SETTINGS)))
   const log = createLog(config['log.level'])
