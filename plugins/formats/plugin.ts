@@ -10,6 +10,8 @@ import { endpointsOf, registrySettings } from './settings.ts'
 import { TopicSchemas } from './topic-schemas.ts'
 import { topicSettings } from './topic-settings.ts'
 
+export { topicSettings }
+
 export default provider({
   name: 'formats',
   config: {

@@ -29,6 +29,8 @@ A worker reads three sources, and a later one overrides an earlier one:
 const TOPIC_INTRODUCTION = `## Topic settings
 
 Set these with \`icebridge migrate --set KEY=VALUE\`, or through the gateway with a Kafka admin client.
+Kafka's own topic settings keep their meaning. \`diskless.enable=true\`, or \`ursa.storage.enable=true\`, makes a
+topic diskless as it is created, and cannot be changed later.
 `
 
 function tableOf(settings: AnySettings): string {
