@@ -1,14 +1,16 @@
 // How long a cutover pauses producers: by the worker's own clock, and as a client feels it.
+
 import { setTimeout as sleep } from 'node:timers/promises'
 import { startProducer } from '../drivers/producer.ts'
 import { eventually } from '../support/eventually.ts'
 import { createTopic, type LocalKafka, startKafka } from '../support/kafka.ts'
 import { lacks } from '../support/needs.ts'
+import { wholeNumberIn } from '../support/variables.ts'
 import { startWorker, type Worker } from '../support/worker.ts'
 import { askToMigrate, fill } from './migrating.ts'
 import type { BenchRow } from './run.ts'
 
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3)
+const ROUNDS = wholeNumberIn('BENCH_ROUNDS', 3)
 const RECORDS_PER_SECOND = 500
 const VALUE = Buffer.alloc(1024, 'x')
 const WARM_UP_MS = 1000

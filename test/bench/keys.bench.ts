@@ -1,14 +1,16 @@
 // Key compaction of a log with 10 million distinct keys, or KEYS, of which a fifth are written twice.
 // Memory and CPU are the whole process's, with what writing the log has left in it.
+
 import { createHash } from 'node:crypto'
 import { compact } from '../../plugins/compactor/compact.ts'
 import { clean, nextPass } from '../../plugins/compactor/keys/clean.ts'
 import { encodeRecords } from '../../schemas/kafka/records.ts'
+import { wholeNumberIn } from '../support/variables.ts'
 import { startRig } from '../unit/compactor/merge-rig.ts'
 import type { BenchRow } from './run.ts'
 import { residentMib } from './usage.ts'
 
-const KEYS = Number(process.env.KEYS ?? 10_000_000)
+const KEYS = wholeNumberIn('BENCH_KEYS', 10_000_000)
 const PARTITIONS = 10
 const BATCH_RECORDS = 1000
 const ROUNDS_PER_FILE = 25

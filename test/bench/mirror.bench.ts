@@ -1,12 +1,14 @@
 // What mirroring costs the worker. Compaction is off, and has a benchmark of its own.
+
 import { createTopic, startKafka } from '../support/kafka.ts'
 import { lacks } from '../support/needs.ts'
+import { wholeNumberIn } from '../support/variables.ts'
 import { startWorker } from '../support/worker.ts'
 import { askToMigrate, fill, untilMirrored } from './migrating.ts'
 import type { BenchRow } from './run.ts'
 import { cpuSeconds, peakMib } from './usage.ts'
 
-const MEGABYTES = Number(process.env.BENCH_MEGABYTES ?? 500)
+const MEGABYTES = wholeNumberIn('BENCH_MEGABYTES', 500)
 
 export default async function mirror(): Promise<BenchRow[]> {
   if (process.platform !== 'linux' || lacks('kafka')) return []

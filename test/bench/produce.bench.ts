@@ -1,5 +1,6 @@
 // What producing costs: through the gateway with Kafka's own perf tool, and in the log alone.
 // Compaction is off, and has a benchmark of its own.
+
 import { randomBytes } from 'node:crypto'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -7,6 +8,7 @@ import type { Dialect } from '../../runtime/services.ts'
 import { cleanUp, scratchFolder } from '../support/cleanup.ts'
 import { createTopic as createKafkaTopic, kafkaTool, startKafka } from '../support/kafka.ts'
 import { lacks } from '../support/needs.ts'
+import { wholeNumberIn } from '../support/variables.ts'
 import { startWorker } from '../support/worker.ts'
 import { batch, from } from '../unit/log/batches.ts'
 import { createTopic, freshSite, startLog } from '../unit/log/harness.ts'
@@ -14,7 +16,7 @@ import type { BenchRow } from './run.ts'
 import { cpuSeconds, peakMib } from './usage.ts'
 
 const RECORD_BYTES = 1024
-const PERF_RECORDS = Number(process.env.BENCH_RECORDS ?? 1_000_000)
+const PERF_RECORDS = wholeNumberIn('BENCH_RECORDS', 1_000_000)
 const FLUSHES = 400
 
 async function withPerfTool(): Promise<BenchRow[]> {

@@ -1,4 +1,5 @@
 // The shop's pipeline, a join and then windows, on two classic topics: its cost, and the gateway's delay.
+
 import { setTimeout as sleep } from 'node:timers/promises'
 import { ApiVersions, Produce } from '../../schemas/kafka/codec.ts'
 import { encodeRecords, type NewRecord } from '../../schemas/kafka/records.ts'
@@ -9,6 +10,7 @@ import { createTopic, startKafka } from '../support/kafka.ts'
 import { statusOf } from '../support/migration.ts'
 import { lacks } from '../support/needs.ts'
 import { sqlClient } from '../support/sql.ts'
+import { wholeNumberIn } from '../support/variables.ts'
 import { startWorker, type Worker } from '../support/worker.ts'
 import { percentile } from './percentile.ts'
 import type { BenchRow } from './run.ts'
@@ -21,7 +23,7 @@ import {
   residentMib,
 } from './usage.ts'
 
-const KEYS = Number(process.env.BENCH_KEYS ?? 1_000_000)
+const KEYS = wholeNumberIn('BENCH_KEYS', 1_000_000)
 const CLICKS = 2 * KEYS
 const CLICKS_PER_MS = 2
 const DISORDER_MS = 10_000

@@ -1,8 +1,10 @@
 // A worker with no Kafka and no settings: how soon it is ready, and how soon a record is consumed.
+
 import { setTimeout as sleep } from 'node:timers/promises'
 import { readBatchHeader, splitBatches } from '../../schemas/kafka/batch.ts'
 import { NO_BYTES } from '../../schemas/kafka/codec.ts'
 import { batchOf, only, openWire, type Wire } from '../interop/gateway/wire.ts'
+import { wholeNumberIn } from '../support/variables.ts'
 import { startWorker } from '../support/worker.ts'
 import { percentile } from './percentile.ts'
 import type { BenchRow } from './run.ts'
@@ -16,7 +18,7 @@ const LINGER_MS = 5
 const MAX_IN_FLIGHT = 5
 const WARM_UP_RECORDS = 5000 * RECORDS_PER_MS
 /** By default long enough to take in a compaction and a table commit. */
-const RECORDS = WARM_UP_RECORDS + Number(process.env.BENCH_SECONDS ?? 60) * 1000 * RECORDS_PER_MS
+const RECORDS = WARM_UP_RECORDS + wholeNumberIn('BENCH_SECONDS', 60) * 1000 * RECORDS_PER_MS
 
 async function starting(): Promise<BenchRow> {
   const starts = []

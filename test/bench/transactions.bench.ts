@@ -1,4 +1,5 @@
 // How long after `commitTransaction` returns a read_committed consumer has the records.
+
 import { randomUUID } from 'node:crypto'
 import { startTransactor } from '../drivers/transactions/programs.ts'
 import { WireProducer } from '../faults/wire-producer.ts'
@@ -8,11 +9,12 @@ import { startCluster, type WorkerCluster } from '../support/cluster.ts'
 import { eventually } from '../support/eventually.ts'
 import { type Cluster, createTopic, kafkaClient } from '../support/kafka.ts'
 import { lacks } from '../support/needs.ts'
+import { wholeNumberIn } from '../support/variables.ts'
 import { percentile } from './percentile.ts'
 import type { BenchRow } from './run.ts'
 
-const COMMITS = Number(process.env.BENCH_COMMITS ?? 100)
-const FLUSH_MS = Number(process.env.BENCH_FLUSH_MS ?? 250)
+const COMMITS = wholeNumberIn('BENCH_COMMITS', 100)
+const FLUSH_MS = wholeNumberIn('BENCH_FLUSH_MS', 250)
 const WARM_UP_COMMITS = 10
 const PARTITIONS = 3
 const TOPIC = 'payments'

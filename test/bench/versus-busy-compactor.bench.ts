@@ -1,18 +1,20 @@
 // How long a produce takes while one thread compacts a backlog of JSON, beside the same when idle.
+
 import { COMPACTOR_CONNECTOR } from '../../plugins/compactor/service.ts'
 import { eventually } from '../support/eventually.ts'
 import { createTopic } from '../support/kafka.ts'
 import { lacks } from '../support/needs.ts'
+import { wholeNumberIn } from '../support/variables.ts'
 import type { Worker } from '../support/worker.ts'
 import type { BenchRow } from './run.ts'
 import { BULK, createTopics, produce, steadyLoad, writePayloads } from './versus/clients.ts'
 import { cpuDuring } from './versus/cpu.ts'
-import { medianOfRounds, PARTITIONS, sizeFrom } from './versus/rounds.ts'
+import { medianOfRounds, PARTITIONS } from './versus/rounds.ts'
 import { startIcebridge } from './versus/sides.ts'
 
-const RECORDS_PER_SECOND = sizeFrom('BENCH_RATE', 1000)
+const RECORDS_PER_SECOND = wholeNumberIn('BENCH_RATE', 1000)
 /** It must outlast the producer. */
-const BACKLOG_RECORDS = sizeFrom('BENCH_BACKLOG_RECORDS', 10_000_000)
+const BACKLOG_RECORDS = wholeNumberIn('BENCH_BACKLOG_RECORDS', 10_000_000)
 const BACKLOG = 'backlog'
 const PATIENCE = { timeoutMs: 1_800_000, intervalMs: 1000 }
 

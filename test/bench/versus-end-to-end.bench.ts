@@ -1,14 +1,16 @@
 // From a produce until a consumer has the record: a flush every 25 ms to S3, beside three brokers.
+
 import { cleanUp } from '../support/cleanup.ts'
 import type { Cluster } from '../support/kafka.ts'
 import { lacks } from '../support/needs.ts'
+import { wholeNumberIn } from '../support/variables.ts'
 import type { BenchRow } from './run.ts'
 import { createTopics, endToEnd } from './versus/clients.ts'
-import { medianOfRounds, sizeFrom } from './versus/rounds.ts'
+import { medianOfRounds } from './versus/rounds.ts'
 import { startBrokers, startIcebridge } from './versus/sides.ts'
 
 /** The tool counts its own first, slow records, so they must be far fewer than one in a hundred. */
-const RECORDS = sizeFrom('BENCH_RECORDS', 2000)
+const RECORDS = wholeNumberIn('BENCH_RECORDS', 2000)
 
 async function measure(cluster: Cluster): Promise<BenchRow> {
   const topics = await createTopics(cluster, 'latency')

@@ -1,19 +1,21 @@
 // Catching up with a backlog: the mirror to S3, without compaction, beside MirrorMaker 2 to three brokers.
+
 import { cleanUp } from '../support/cleanup.ts'
 import { eventually } from '../support/eventually.ts'
 import { type Cluster, createTopic, endOffsets } from '../support/kafka.ts'
 import { lacks } from '../support/needs.ts'
+import { wholeNumberIn } from '../support/variables.ts'
 import { askToMigrate, fill, untilMirrored } from './migrating.ts'
 import type { BenchRow } from './run.ts'
-import { cpuDuring, type Pids } from './versus/cpu.ts'
+import { cpuDuring, type Pids, peakMibOf } from './versus/cpu.ts'
 import { startMirrorMaker } from './versus/mirror-maker.ts'
-import { medianOfRounds, PARTITIONS, SCALE, sideBySide, sizeFrom } from './versus/rounds.ts'
+import { HAS_PEERS, medianOfRounds, PARTITIONS, SCALE, sideBySide } from './versus/rounds.ts'
 import { brokerPids, startBrokers, startIcebridge } from './versus/sides.ts'
 
 const BACKLOG = {
   partitions: PARTITIONS,
   recordsPerBatch: 16,
-  megabytes: sizeFrom('BENCH_MEGABYTES', 1000) * SCALE,
+  megabytes: wholeNumberIn('BENCH_MEGABYTES', 1000) * SCALE,
 }
 const PATIENCE = { timeoutMs: SCALE * 600_000, intervalMs: 1000 }
 
@@ -62,10 +64,13 @@ async function measure(startCopier: (source: Cluster) => Promise<Copier>) {
     await createTopic(source, topic, { partitions: PARTITIONS })
     const megabytes = (await fill(source, topic, BACKLOG)) / 1e6
     await prepare?.(topic)
-    const { cpu } = await cpuDuring({ ...pids, source: brokerPids(source) }, () => copy(topic))
+    const { cpu, seconds } = await cpuDuring({ ...pids, source: brokerPids(source) }, () =>
+      copy(topic),
+    )
     const allSeconds = cpu.source + cpu.copier + cpu.destination + cpu.database
     return {
       MB: megabytes,
+      seconds,
       'source CPU-s': cpu.source,
       'copier CPU-s': cpu.copier,
       'target or store CPU-s': cpu.destination,
@@ -74,13 +79,14 @@ async function measure(startCopier: (source: Cluster) => Promise<Copier>) {
       'of every server': megabytes / allSeconds,
     }
   })
+  const peakMib = peakMibOf(pids.copier)
   await cleanUp()
-  return figures
+  return { ...figures, "copier's peak RSS MiB": peakMib }
 }
 
 export default async function versusMirror(): Promise<BenchRow[]> {
   if (process.platform !== 'linux' || lacks('kafka', 'postgres', 's3')) return []
-  const theirs = await measure(mirrorMaker)
+  const theirs = HAS_PEERS ? await measure(mirrorMaker) : undefined
   const ours = await measure(mirror)
   const compared = ['MB per CPU-s of the copier', 'of every server'] as const
   return sideBySide({ peer: 'MirrorMaker 2', goal: '2×', compared }, theirs, ours)

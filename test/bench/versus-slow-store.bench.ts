@@ -1,14 +1,16 @@
 // How long a produce takes when every PUT takes 100 ms more, beside the flush interval plus a PUT.
+
 import { startCountingProxy } from '../support/counting-proxy.ts'
 import { scrape } from '../support/metrics.ts'
 import { lacks } from '../support/needs.ts'
+import { wholeNumberIn } from '../support/variables.ts'
 import type { Worker } from '../support/worker.ts'
 import type { BenchRow } from './run.ts'
 import { createTopics, produce, steadyLoad, writePayloads } from './versus/clients.ts'
-import { medianOfRounds, sizeFrom } from './versus/rounds.ts'
+import { medianOfRounds } from './versus/rounds.ts'
 import { startIcebridge } from './versus/sides.ts'
 
-const RECORDS_PER_SECOND = sizeFrom('BENCH_RATE', 1000)
+const RECORDS_PER_SECOND = wholeNumberIn('BENCH_RATE', 1000)
 const FLUSH_MS = 250
 const PUT_DELAY_MS = 100
 const DURATIONS = 'icebridge_object_store_request_duration_seconds'

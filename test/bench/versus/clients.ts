@@ -1,14 +1,16 @@
 // Kafka's perf tools, as the clients of either side. Each topic gets clients of its own.
+
 import { randomBytes } from 'node:crypto'
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { scratchFolder } from '../../support/cleanup.ts'
 import { eventually } from '../../support/eventually.ts'
 import { administer, type Cluster, createTopic, kafkaTool } from '../../support/kafka.ts'
-import { PARTITIONS, SCALE, sizeFrom } from './rounds.ts'
+import { wholeNumberIn } from '../../support/variables.ts'
+import { PARTITIONS, SCALE } from './rounds.ts'
 
 export const RECORD_BYTES = 1024
-const STEADY_SECONDS = sizeFrom('BENCH_SECONDS', 30)
+const STEADY_SECONDS = wholeNumberIn('BENCH_SECONDS', 30)
 const PAYLOADS = 1000
 const SILENCE_MAX_MS = 180_000
 

@@ -1,7 +1,12 @@
-// The CPU time that groups of servers spend on a piece of work.
-import { familyCpuSeconds } from '../usage.ts'
+// The CPU time and memory that groups of servers spend on a piece of work.
+import { familyCpuSeconds, peakMib } from '../usage.ts'
 
 export type Pids = readonly (number | undefined)[]
+
+/** The sum of each process's highest RSS since it started. */
+export function peakMibOf(pids: Pids): number {
+  return pids.reduce<number>((sum, pid) => sum + peakMib(pid), 0)
+}
 
 /** The CPU-seconds of each group during `work`, child processes included. */
 export async function cpuDuring<Group extends string, Result>(

@@ -1,22 +1,18 @@
 // How a comparison is sized, warmed up, repeated and summed up.
+import { wholeNumberIn } from '../../support/variables.ts'
 import { percentile } from '../percentile.ts'
 import type { BenchRow } from '../run.ts'
 
 /** One round's figures, by the name of their column. */
 export type Figures = Readonly<Record<string, number>>
 
-/** A whole number from the environment. */
-export function sizeFrom(variable: string, fallback: number, least = 1): number {
-  const size = Number(process.env[variable] ?? fallback)
-  if (Number.isSafeInteger(size) && size >= least) return size
-  throw new Error(`${variable} is "${process.env[variable]}". Give a whole number from ${least}.`)
-}
-
 /** Multiplies the partitions, the data and the connections. */
-export const SCALE = sizeFrom('BENCH_SCALE', 1)
-export const PARTITIONS = sizeFrom('BENCH_PARTITIONS', 12) * SCALE
-const WARM_UPS = sizeFrom('BENCH_WARM_UPS', 1, 0)
-const ROUNDS = sizeFrom('BENCH_ROUNDS', 3)
+export const SCALE = wholeNumberIn('BENCH_SCALE', 1, 1)
+export const PARTITIONS = wholeNumberIn('BENCH_PARTITIONS', 12) * SCALE
+const WARM_UPS = wholeNumberIn('BENCH_WARM_UPS', 1)
+const ROUNDS = wholeNumberIn('BENCH_ROUNDS', 3, 1)
+/** How Icebridge grows with the scale can be measured without them. */
+export const HAS_PEERS = wholeNumberIn('BENCH_PEERS', 1) > 0
 
 /** Each figure's median over the rounds that follow the warm-up. Rounds are numbered from 0. */
 export async function medianOfRounds<F extends Figures>(
@@ -40,9 +36,10 @@ export function ratio(ours: number, theirs: number): string {
 /** The peer's row, ours, and the ratios of the `compared` columns. */
 export function sideBySide<Name extends string>(
   { peer, goal, compared }: { peer: string; goal: string; compared: readonly Name[] },
-  theirs: Readonly<Record<Name, number>>,
+  theirs: Readonly<Record<Name, number>> | undefined,
   ours: Readonly<Record<Name, number>>,
 ): BenchRow[] {
+  if (theirs === undefined) return [{ side: 'Icebridge', ...ours }]
   const ratios = compared.map((name) => [name, ratio(ours[name], theirs[name])])
   return [
     { side: peer, ...theirs },

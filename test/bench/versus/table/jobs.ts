@@ -1,4 +1,5 @@
 // The peers' jobs, set up for throughput: Iceberg's Connect sink, and Spark Structured Streaming.
+
 import { readdir } from 'node:fs/promises'
 import { availableParallelism } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
@@ -15,15 +16,15 @@ import {
 } from '../../../engines/old-jobs.ts'
 import { scratchFolder } from '../../../support/cleanup.ts'
 import { administer, createTopic, fetchKafka } from '../../../support/kafka.ts'
-import { sizeFrom } from '../rounds.ts'
+import { wholeNumberIn } from '../../../support/variables.ts'
 import { SERVER_JVM } from '../sides.ts'
 import type { Format } from './load.ts'
 import { COMMIT_MS, NAMESPACE, type Pipeline } from './pipeline.ts'
 
-const CONNECT_HEAP_MIB = sizeFrom('BENCH_CONNECT_HEAP_MIB', 1024)
+const CONNECT_HEAP_MIB = wholeNumberIn('BENCH_CONNECT_HEAP_MIB', 1024)
 /** Spark refuses a smaller one. */
-const SPARK_HEAP_MIB = sizeFrom('BENCH_SPARK_HEAP_MIB', 1024, 450)
-const TASKS = sizeFrom('BENCH_TASKS', Math.min(availableParallelism(), 4))
+const SPARK_HEAP_MIB = wholeNumberIn('BENCH_SPARK_HEAP_MIB', 1024, 450)
+const TASKS = wholeNumberIn('BENCH_TASKS', Math.min(availableParallelism(), 4))
 
 type Route = Pick<Pipeline, 'cluster' | 'topic' | 'catalogUri' | 's3'>
 /** Returns once the job reads the topic. */

@@ -1,4 +1,5 @@
 // The orders that every pipeline is given, and the producer that sends them.
+
 import { open } from 'node:fs/promises'
 import { join } from 'node:path'
 import { encodeOrder, makeOrder, type Order } from '../../../../plugins/demo/orders.ts'
@@ -6,10 +7,11 @@ import { scratchFolder } from '../../../support/cleanup.ts'
 import { Dice } from '../../../support/dice.ts'
 import type { Cluster } from '../../../support/kafka.ts'
 import { runPython } from '../../../support/python.ts'
-import { SCALE, sizeFrom } from '../rounds.ts'
+import { wholeNumberIn } from '../../../support/variables.ts'
+import { SCALE } from '../rounds.ts'
 
-export const RECORDS_PER_ROUND = sizeFrom('BENCH_RECORDS', 1_000_000) * SCALE
-const RECORDS_PER_SECOND = sizeFrom('BENCH_RATE', 20_000)
+export const RECORDS_PER_ROUND = wholeNumberIn('BENCH_RECORDS', 1_000_000) * SCALE
+const RECORDS_PER_SECOND = wholeNumberIn('BENCH_RATE', 20_000)
 const RECORDS_PER_WRITE = 10_000
 const FIRST_ORDER_MS = Date.UTC(2025, 0, 1)
 
@@ -50,8 +52,8 @@ export async function writeBatch(round: number, format: Format, schemaId: number
   return { path, cents }
 }
 
-/** Returns once every record is acknowledged, with the records a second that it reached. */
+/** With a producer for each step of the scale. Returns once every record is acknowledged, with the records a second that it reached. */
 export async function produce(cluster: Cluster, topic: string, { path }: Batch): Promise<number> {
-  const args = [cluster.bootstrapServers, topic, path, String(RECORDS_PER_SECOND)]
+  const args = [cluster.bootstrapServers, topic, path, RECORDS_PER_SECOND, SCALE].map(String)
   return Number(await runPython(new URL('produce.py', import.meta.url), args))
 }

@@ -1,14 +1,16 @@
 // Sends a pipeline its rounds of orders, and measures CPU, memory and the bytes that it stores.
+
 import { setTimeout as sleep } from 'node:timers/promises'
 import { eventually } from '../../../support/eventually.ts'
+import { wholeNumberIn } from '../../../support/variables.ts'
 import { familyProportionalMib } from '../../usage.ts'
 import { cpuDuring, type Pids } from '../cpu.ts'
-import { medianOfRounds, sizeFrom } from '../rounds.ts'
+import { medianOfRounds } from '../rounds.ts'
 import { type Batch, produce, RECORDS_PER_ROUND } from './load.ts'
 import { audit, bucketBytes, committedRows, type Pipeline } from './pipeline.ts'
 
 const SAMPLE_MS = 1000
-const CATCH_UP = { timeoutMs: sizeFrom('BENCH_CATCH_UP_MS', 300_000), intervalMs: SAMPLE_MS }
+const CATCH_UP = { timeoutMs: wholeNumberIn('BENCH_CATCH_UP_MS', 300_000), intervalMs: SAMPLE_MS }
 
 /** The highest sum of the processes' PSS during `work`. */
 async function peakDuring<Result>(

@@ -1,4 +1,5 @@
 // The stack that Icebridge replaces: three brokers, a REST catalog, and a job that fills a table on S3.
+
 import { readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { PutBucketPolicyCommand } from '@aws-sdk/client-s3'
@@ -7,13 +8,14 @@ import { kill } from '../../../engines/old-jobs.ts'
 import { startJavaCatalog } from '../../../support/java-catalog.ts'
 import { administer, createTopic, type LocalKafka } from '../../../support/kafka.ts'
 import { type S3Server, startS3 } from '../../../support/s3.ts'
-import { PARTITIONS, sizeFrom } from '../rounds.ts'
+import { wholeNumberIn } from '../../../support/variables.ts'
+import { PARTITIONS } from '../rounds.ts'
 import { brokerPids, startBrokers } from '../sides.ts'
 import type { StartJob } from './jobs.ts'
 import type { Format } from './load.ts'
 import { NAMESPACE, type Pipeline } from './pipeline.ts'
 
-const BROKER_HEAP_MIB = sizeFrom('BENCH_BROKER_HEAP_MIB', 1024)
+const BROKER_HEAP_MIB = wholeNumberIn('BENCH_BROKER_HEAP_MIB', 1024)
 
 /** The columns that Icebridge gives the orders. JSON has no timestamps. */
 function tableSchema(format: Format): object {

@@ -1,14 +1,15 @@
 // A running path from a topic to an Iceberg table, and how to see what its table holds.
+
 import { paginateListObjectsV2 } from '@aws-sdk/client-s3'
 import { S3_REGION } from '../../../support/aws.ts'
 import type { Cluster } from '../../../support/kafka.ts'
 import { runPython } from '../../../support/python.ts'
 import type { S3Server } from '../../../support/s3.ts'
+import { wholeNumberIn } from '../../../support/variables.ts'
 import type { Pids } from '../cpu.ts'
-import { sizeFrom } from '../rounds.ts'
 
 /** Every pipeline commits to its table this often. */
-export const COMMIT_MS = sizeFrom('BENCH_COMMIT_MS', 10_000)
+export const COMMIT_MS = wholeNumberIn('BENCH_COMMIT_MS', 10_000)
 /** Icebridge's default, which the peers use too. */
 export const NAMESPACE = 'kafka'
 
