@@ -14,7 +14,7 @@ import { parseExitBrokers } from './exit.ts'
 export const MAX_PORT = 65535
 const MIB = 1024 * 1024
 
-export function parseBrokerPorts(value: string): ReadonlyMap<number, number> {
+function parseBrokerPorts(value: string): ReadonlyMap<number, number> {
   const ports = new Map<number, number>()
   for (const pair of value.split(',').filter((part) => part.trim() !== '')) {
     const match = /^\s*(\d+)\s*[:=]\s*(\d+)\s*$/.exec(pair)

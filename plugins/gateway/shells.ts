@@ -4,7 +4,7 @@ import { type Edit, FENCE_BYTES, REPLAY_BYTES } from '../topics/service.ts'
 import type { Upstream } from './service.ts'
 
 export const FENCE_KEY = 'max.message.bytes'
-export const FENCE_VALUE = String(FENCE_BYTES)
+const FENCE_VALUE = String(FENCE_BYTES)
 const MAX_REMEMBERED = 10_000
 
 /** A rollback lifts the fence to a value of its own, as the topic is not yet Kafka's again. */

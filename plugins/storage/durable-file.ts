@@ -5,6 +5,7 @@
 import { closeSync, constants, fsync, openSync, renameSync, writev } from 'node:fs'
 import { dirname } from 'node:path'
 import { promisify } from 'node:util'
+import { sizeOfChunks } from '../../schemas/kafka/wire-writer.ts'
 
 const { O_WRONLY, O_CREAT, O_EXCL, O_DSYNC } = constants
 /** Linux takes this many chunks in one write, and each further write would sync again. */
@@ -18,7 +19,7 @@ export async function writeDurably(
   path: string,
   chunks: readonly Uint8Array[],
 ): Promise<void> {
-  const sizeBytes = chunks.reduce((sum, chunk) => sum + chunk.length, 0)
+  const sizeBytes = sizeOfChunks(chunks)
   const file = openSync(temporaryPath, O_WRONLY | O_CREAT | O_EXCL | O_DSYNC)
   try {
     const few = chunks.length > MAX_CHUNKS ? [Buffer.concat(chunks)] : [...chunks]

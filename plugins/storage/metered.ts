@@ -1,6 +1,7 @@
 // Counts each operation on a store that makes no HTTP requests as one request.
 import type { StoreOperation } from '../../runtime/metrics/tallies.ts'
-import { IcebridgeError } from '../../schemas/errors.ts'
+import { isKind } from '../../schemas/errors.ts'
+import { sizeOfChunks } from '../../schemas/kafka/wire-writer.ts'
 import type { Meter, StoreRequest } from './meter.ts'
 import type { ObjectStore } from './service.ts'
 
@@ -17,20 +18,18 @@ export function metered(store: ObjectStore, meter: Meter): ObjectStore {
       meter({ ...request, outcome: 'ok', sizeBytes: sizeOf(result) })
       return result
     } catch (error) {
-      const isMissing = error instanceof IcebridgeError && error.kind === 'missing'
-      meter({ ...request, outcome: isMissing ? 'missing' : 'failed', sizeBytes: 0 })
+      meter({ ...request, outcome: isKind(error, 'missing') ? 'missing' : 'failed', sizeBytes: 0 })
       throw error
     }
   }
 
   return {
     put(key, chunks) {
-      const sizeBytes = chunks.reduce((sum, chunk) => sum + chunk.length, 0)
       return counted(
         'put',
         [key],
         () => store.put(key, chunks),
-        () => sizeBytes,
+        () => sizeOfChunks(chunks),
       )
     },
     get: (key, range) =>

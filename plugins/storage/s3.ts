@@ -11,7 +11,7 @@ import {
   S3ServiceException,
 } from '@aws-sdk/client-s3'
 import { crc32c } from '@node-rs/crc32'
-import { IcebridgeError, messageOf } from '../../schemas/errors.ts'
+import { IcebridgeError, isKind, messageOf } from '../../schemas/errors.ts'
 import { checkedKey, keyUnder } from './keys.ts'
 import { createS3Client, type S3Options } from './s3-client.ts'
 import type { ByteRange, Credentials, ObjectStore, StoredObject } from './service.ts'
@@ -132,7 +132,7 @@ export class S3Store implements ObjectStore {
           this.#client.send(new DeleteObjectCommand(this.#address(key)), { abortSignal }),
         )
       } catch (error) {
-        if ((error as IcebridgeError).kind !== 'missing') failures.set(key, messageOf(error))
+        if (!isKind(error, 'missing')) failures.set(key, messageOf(error))
       }
     }
   }

@@ -7,7 +7,7 @@ import { shellHandler } from '../handler.ts'
 import { FENCE_KEY, hasFence } from '../shells.ts'
 
 /** Kafka's entry without the fence or a rollback's value. It must have been asked for synonyms. */
-export function unfenced(
+function unfenced(
   entry: ConfigEntry,
   topic: Pick<Topic, 'settings'> & Partial<Topic>,
 ): ConfigEntry {
