@@ -3,6 +3,8 @@
 import { IcebridgeError } from '../errors.ts'
 
 const PREFIX_BYTES = 4
+/** One full read of a socket, 64 KiB, vouches for a frame of 4 MiB. */
+const MAX_HELD_PER_RECEIVED_BYTE = 64
 
 /** The prefix to write before a frame that is relayed as it came. */
 export function sizePrefix(sizeBytes: number): Buffer {
@@ -12,8 +14,8 @@ export function sizePrefix(sizeBytes: number): Buffer {
 }
 
 /**
- * A frame that lies within one chunk is a view of it. Any other is copied once, into a buffer of
- * its own. That buffer is not initialised, so the system commits its pages only as bytes arrive.
+ * A frame that lies within one chunk is a view of it. Any other is copied into a buffer of its own,
+ * which takes the size that the prefix claims only when enough bytes have come to vouch for it.
  */
 export class FrameSplitter {
   /** A change applies to the frames that have not begun. */
@@ -40,24 +42,31 @@ export class FrameSplitter {
       if (this.#partial === undefined) {
         position = this.#readPrefix(chunk, position)
         if (this.#prefixBytes < PREFIX_BYTES) break
-        const sizeBytes = this.#checkedSize()
-        if (sizeBytes <= chunk.length - position) {
-          frames.push(chunk.subarray(position, position + sizeBytes))
-          position += sizeBytes
-          this.#reset()
-          continue
-        }
-        this.#partial = Buffer.allocUnsafe(sizeBytes)
+        this.#partial = chunk.subarray(position, position + this.#checkedSize())
+        this.#filledBytes = this.#partial.length
+        position += this.#filledBytes
+      } else {
+        this.#partial = this.#withRoom(this.#partial, chunk.length - position)
+        const copiedBytes = chunk.copy(this.#partial, this.#filledBytes, position)
+        this.#filledBytes += copiedBytes
+        position += copiedBytes
       }
-      const copiedBytes = chunk.copy(this.#partial, this.#filledBytes, position)
-      position += copiedBytes
-      this.#filledBytes += copiedBytes
-      if (this.#filledBytes === this.#partial.length) {
+      if (this.#filledBytes === this.#prefix) {
         frames.push(this.#partial)
         this.#reset()
       }
     }
     return frames
+  }
+
+  /** A frame's first piece is a view with no room to spare, so a chunk is never written to. */
+  #withRoom(partial: Buffer, moreBytes: number): Buffer {
+    const receivedBytes = Math.min(this.#filledBytes + moreBytes, this.#prefix)
+    if (receivedBytes <= partial.length) return partial
+    const isVouchedFor = receivedBytes * MAX_HELD_PER_RECEIVED_BYTE >= this.#prefix
+    const larger = Buffer.allocUnsafe(isVouchedFor ? this.#prefix : 2 * receivedBytes)
+    partial.copy(larger, 0, 0, this.#filledBytes)
+    return larger
   }
 
   #readPrefix(chunk: Buffer, start: number): number {

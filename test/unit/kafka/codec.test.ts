@@ -1,6 +1,6 @@
 // Every version of every API, through the wire and back.
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { isKind } from '../../../schemas/errors.ts'
 import {
   APIS,
@@ -76,4 +76,25 @@ test('frames are found however the stream is cut', () => {
 
 test.for([101, -1])('a frame of %d bytes is refused', (sizeBytes) => {
   expect(() => new FrameSplitter(100).push(sizePrefix(sizeBytes))).toThrow('the limit is 100')
+})
+
+/** The sizes of the buffers that a splitter takes for a frame, which comes in pieces that end at `ends`. */
+function allocationsFor(sizeBytes: number, ends: number[]): number[] {
+  const frame = Buffer.alloc(sizeBytes, 'abcdefg')
+  const splitter = new FrameSplitter(sizeBytes)
+  const first = Buffer.concat([sizePrefix(sizeBytes), frame.subarray(0, ends[0])])
+  const allocate = vi.spyOn(Buffer, 'allocUnsafe')
+  onTestFinished(() => allocate.mockRestore())
+  splitter.push(first)
+  const frames = ends.flatMap((end, index) => splitter.push(frame.subarray(end, ends[index + 1])))
+  expect(frames.map((received) => received.equals(frame))).toEqual([true])
+  return allocate.mock.calls.map(([allocatedBytes]) => allocatedBytes)
+}
+
+test('a frame that comes in full reads is copied once, however small its first piece', () => {
+  expect(allocationsFor(2 ** 22, [3, 3 + 2 ** 16, 2 ** 20])).toEqual([2 ** 22])
+})
+
+test('a frame that trickles in gets memory in proportion to what has come', () => {
+  expect(allocationsFor(2 ** 20, [0, 10, 20, 1000])).toEqual([20, 2000, 2 ** 20])
 })
