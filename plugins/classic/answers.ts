@@ -22,6 +22,11 @@ export class Denial extends IcebridgeError {
 
 export function check(errorCode: number, action: string, right: string): void {
   if (DENIALS.includes(errorCode)) throw new Denial(right)
+  refuseOn(errorCode, action)
+}
+
+/** Any error is `unavailable`, a denial too. */
+export function refuseOn(errorCode: number, action: string): void {
   if (errorCode === ErrorCode.NONE) return
   throw new IcebridgeError('unavailable', `Kafka would not ${action} (${errorName(errorCode)}).`)
 }

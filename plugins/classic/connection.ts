@@ -115,7 +115,7 @@ export class Connection {
   }
 }
 
-export function chooseVersion(
+function chooseVersion(
   api: Api,
   offered: Pick<Api, 'minVersion' | 'maxVersion'> | undefined,
   wanted: CallOptions,

@@ -9,6 +9,8 @@ const OFFSET_FETCH = { minVersion: 8, maxVersion: 9 }
 export interface ListedGroup {
   readonly groupId: string
   readonly type: string
+  /** Of a classic group: `consumer`, or that of another kind of member, such as `connect`. */
+  readonly protocolType: string
   readonly isActive: boolean
 }
 
@@ -33,8 +35,9 @@ export interface CommittedOffset {
 export async function groupsAt(kafka: KafkaClient, brokerId: number): Promise<ListedGroup[]> {
   const { errorCode, groups } = await kafka.call(ListGroups, {}, { brokerId })
   check(errorCode, 'list its groups', 'Describe on the cluster')
-  return groups.map(({ groupId, groupType, groupState }) => ({
+  return groups.map(({ groupId, groupType, protocolType, groupState }) => ({
     groupId,
+    protocolType,
     type: groupType.toLowerCase() || 'classic',
     isActive: !/^(empty|dead)$/i.test(groupState),
   }))

@@ -3,9 +3,11 @@ import { service } from '../../runtime/plugin.ts'
 import type { Api, Draft } from '../../schemas/kafka/codec.ts'
 import type { Channel, Upstream } from '../gateway/service.ts'
 
-export { batchesOf, check, Denial } from './answers.ts'
+export { batchesOf, check, Denial, refuseOn } from './answers.ts'
 export * from './groups.ts'
 export { fetchFromKafka, type KafkaRecords } from './partition-fetch.ts'
+export { type KafkaPresence, WITH_KAFKA, WITHOUT_KAFKA } from './presence.ts'
+export { replicasAt } from './replicas.ts'
 
 export interface CallOptions {
   /** Any broker, if absent. */

@@ -9,13 +9,12 @@ import {
   IncrementalAlterConfigs,
   Metadata,
 } from '../../schemas/kafka/codec.ts'
+import { ConfigResource, ConfigSource } from '../../schemas/kafka/configs.ts'
 import { ErrorCode, errorName } from '../../schemas/kafka/error-codes.ts'
 import type { TopicConfigs, UpstreamTopic, WantedTopic } from '../gateway/service.ts'
 import { METADATA_WITH_TOPIC_IDS } from './handshake.ts'
 import type { KafkaClient } from './service.ts'
 
-const TOPIC_RESOURCE = 2
-const SET_ON_TOPIC = 1
 const SET = 0
 const DELETE = 1
 const CLUSTER_DEFAULT = -1
@@ -81,14 +80,16 @@ export async function describeTopics(
 
 export async function describeConfigs(client: KafkaClient, topic: string): Promise<TopicConfigs> {
   const { results } = await client.call(DescribeConfigs, {
-    resources: [{ resourceType: TOPIC_RESOURCE, resourceName: topic, configurationKeys: null }],
+    resources: [
+      { resourceType: ConfigResource.TOPIC, resourceName: topic, configurationKeys: null },
+    ],
     includeSynonyms: true,
   })
   const { configs } = checked(results[0], `read the settings of ${topic}`)
   const settings: Record<string, string> = {}
   const defaults: Record<string, string> = {}
   for (const { name, value, configSource, synonyms } of configs) {
-    const isOwn = configSource === SET_ON_TOPIC
+    const isOwn = configSource === ConfigSource.TOPIC
     if (isOwn && value !== null) settings[name] = value
     const fallback = isOwn ? inheritedValue(synonyms) : value
     if (fallback !== null) defaults[name] = fallback
@@ -107,7 +108,7 @@ export async function alterConfigs(
     configOperation: value === null ? DELETE : SET,
   }))
   const { responses } = await client.call(IncrementalAlterConfigs, {
-    resources: [{ resourceType: TOPIC_RESOURCE, resourceName: topic, configs }],
+    resources: [{ resourceType: ConfigResource.TOPIC, resourceName: topic, configs }],
   })
   checked(responses[0], `change the settings of ${topic}`)
 }
@@ -119,7 +120,9 @@ export async function alterConfigs(
 function inheritedValue(
   synonyms: readonly DescribeConfigsResponseDescribeConfigsSynonym[],
 ): string | null {
-  const synonym = synonyms.find(({ source, value }) => source !== SET_ON_TOPIC && value !== null)
+  const synonym = synonyms.find(
+    ({ source, value }) => source !== ConfigSource.TOPIC && value !== null,
+  )
   if (synonym?.value == null) return null
   const unitMs = synonym.name.endsWith('.hours') ? 3_600_000 : 60_000
   if (!/\.(hours|minutes)$/.test(synonym.name)) return synonym.value

@@ -24,7 +24,6 @@ interface Status {
   readonly table: string
   readonly table_rows: number
   readonly parquet_bytes: number
-  readonly wal_bytes: number
 }
 
 interface Scene {

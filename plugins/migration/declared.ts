@@ -6,10 +6,11 @@ import { IcebridgeError } from '../../schemas/errors.ts'
 import { MIRROR_STOPPED } from '../mirror/service.ts'
 import { CHANNEL, Migrations } from './needs.ts'
 import { matching } from './patterns.ts'
+import { tidied } from './plan/given-settings.ts'
 import { requestMigration } from './request.ts'
 import { hasLimits } from './runs/limits.ts'
 import { targetFor } from './runs/look.ts'
-import { isUnderWay, tidied } from './runs/run.ts'
+import { isUnderWay } from './runs/run.ts'
 import { checkDeclaration, DECLARATION, type Declaration, topicSettingsOf } from './selection.ts'
 
 type Context = ConnectorContext<Declaration, { migrations: Migrations; tracking: TopicTracking }>

@@ -1,8 +1,8 @@
 // Undoes what a worker that was frozen has put on a topic that is Kafka's again. Kafka's settings
 // know nothing of our epochs, so a fence or a rollback's settings may arrive late.
 import type { Topic } from '../topics/service.ts'
+import { configsIfAllowed } from './drift.ts'
 import { isFenced, liftFence } from './fence.ts'
-import { configsIfAllowed } from './kafka-view.ts'
 import type { Migrations } from './needs.ts'
 import { hasReplaySettings, restoreSettings } from './rollback/settings.ts'
 

@@ -26,7 +26,7 @@ export function isPattern(argument: string): boolean {
 }
 
 /** A command's argument is `/REGEX/`, or has the wildcards `*` and `?`, beside which a dot is a dot. */
-export function patternOf(argument: string): RegExp {
+function patternOf(argument: string): RegExp {
   const regex = /^\/(.+)\/$/.exec(argument)?.[1]
   if (regex === undefined && !/^[\w.*?-]+$/.test(argument)) {
     const message = `${argument} may have only the wildcards * and ?. Write a regular expression between slashes.`

@@ -1,7 +1,9 @@
 // What the migration's commands share when they talk to a worker.
+
 import { setTimeout as delay } from 'node:timers/promises'
 import type { WorkerClient } from '../../runtime/cli/remote.ts'
-import { isKind } from '../../schemas/errors.ts'
+import { confirm } from '../../runtime/cli/terminal.ts'
+import { IcebridgeError, isKind } from '../../schemas/errors.ts'
 import { expand, isPattern, type Listed } from './patterns.ts'
 import type { MigratingStatus } from './progress.ts'
 
@@ -33,6 +35,10 @@ export async function topicsNamed(
   const given = typed.map((argument) => argument.trim())
   const topics = given.some(isPattern) ? await worker.request<Listed[]>('GET', '/topic-names') : []
   return expand(given, topics)
+}
+
+export async function confirmOrStop(question: string, yes: boolean | undefined): Promise<void> {
+  if (!(await confirm(question, yes))) throw new IcebridgeError('conflict', 'Nothing was changed.')
 }
 
 /** Ctrl-C stops the waiting, and not the `work` ("migration") that is waited for. */

@@ -9,7 +9,7 @@ export type Step =
 export const CUTOVER_WAITING = 'cutover-waiting'
 
 /** Cutovers that may run into their deadline before the migration gives up. */
-export const MAX_ATTEMPTS = 3
+const MAX_ATTEMPTS = 3
 
 export function nextStep(topic: Topic, entry: Entry, remainingMs: number): Step {
   if (topic.deleted || topic.phase === 'classic' || topic.writes === 'log') return 'done'

@@ -4,13 +4,8 @@ import { Records } from '../../runtime/hosted/records.ts'
 import type { Services } from '../../runtime/plugin.ts'
 import { Cluster, Connectors, Database, Http, Metrics } from '../../runtime/services.ts'
 import { Log } from '../diskless/service.ts'
-import { Formats } from '../formats/service.ts'
-import { Upstream } from '../gateway/service.ts'
 import { Catalog, Tables } from '../iceberg/service.ts'
-import { OffsetMap } from '../offset-map/service.ts'
-import { Parquet } from '../parquet/service.ts'
 import { Queries, Samples } from '../sql/service.ts'
-import { Storage } from '../storage/service.ts'
 import { Topics } from '../topics/service.ts'
 
 export interface Needs {
@@ -20,14 +15,9 @@ export interface Needs {
   readonly http: FastifyInstance
   readonly metrics: Metrics
   readonly topics: Topics
-  readonly offsets: OffsetMap
   readonly log: Log
-  readonly storage: Storage
-  readonly parquet: Parquet
-  readonly formats: Formats
   readonly catalog: Catalog
   readonly tables: Tables
-  readonly upstream: Upstream
   readonly queries: Queries
   readonly samples: Samples
   readonly records: Records
@@ -40,14 +30,9 @@ export const SERVICES: Services<Needs> = {
   http: Http,
   metrics: Metrics,
   topics: Topics,
-  offsets: OffsetMap,
   log: Log,
-  storage: Storage,
-  parquet: Parquet,
-  formats: Formats,
   catalog: Catalog,
   tables: Tables,
-  upstream: Upstream,
   queries: Queries,
   samples: Samples,
   records: Records,

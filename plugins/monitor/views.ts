@@ -1,6 +1,7 @@
 // What the monitor's routes answer, and the page reads. Offsets are decimal text, so none is rounded.
 
-export type Phase = 'classic' | 'mirroring' | 'cutover' | 'diskless' | 'rollback'
+export const PHASES = ['classic', 'mirroring', 'cutover', 'diskless', 'rollback'] as const
+export type Phase = (typeof PHASES)[number]
 
 export interface AlarmView {
   readonly name: string

@@ -1,8 +1,7 @@
 // Provides `Records`, with Kafka or without.
 import { Records } from '../../runtime/hosted/records.ts'
 import { provider } from '../../runtime/plugin.ts'
-import { optional, text } from '../../runtime/settings.ts'
-import { Classic } from '../classic/service.ts'
+import { Classic, WITH_KAFKA, WITHOUT_KAFKA } from '../classic/service.ts'
 import { Log } from '../diskless/service.ts'
 import { Witness } from '../gateway/service.ts'
 import { Topics } from '../topics/service.ts'
@@ -13,7 +12,6 @@ import { batchReader, recordReader } from './reader.ts'
 import { Writer } from './writer.ts'
 
 const common = {
-  config: { 'bootstrap.servers': optional(text('The existing Kafka.')) },
   provides: { records: Records },
   async start({
     services,
@@ -37,12 +35,12 @@ export default [
     ...common,
     name: 'records',
     needs: { topics: Topics, log: Log, classic: Classic, witness: Witness },
-    enabled: (config) => config['bootstrap.servers'] !== undefined,
+    ...WITH_KAFKA,
   }),
   provider({
     ...common,
     name: 'records-without-kafka',
     needs: { topics: Topics, log: Log },
-    enabled: (config) => config['bootstrap.servers'] === undefined,
+    ...WITHOUT_KAFKA,
   }),
 ]

@@ -47,7 +47,7 @@ test('a migration or a rollback that gave up has failed', () => {
   const migration = { target: 'diskless', error: 'The cutover gave up.', pause_ms: null }
   expect(migrationProgress({ ...statusIn('mirroring'), migration })).toEqual({
     state: 'failed',
-    message: 'orders stays on Kafka: The cutover gave up.',
+    message: 'orders: The cutover gave up.',
   })
   expect(rollbackProgress(statusIn('diskless', 'lost')).state).toBe('failed')
 })

@@ -1,15 +1,18 @@
 // Carries out an adoption: the checks, then the mirror, then the one commit that takes the table.
+
 import { isDeepStrictEqual } from 'node:util'
 import type { SettingTexts } from '../../../runtime/settings.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import type { TableMetadata } from '../../../schemas/iceberg/metadata.ts'
 import { qualified, type TableName } from '../../iceberg/service.ts'
 import { MIRRORING, type Topic } from '../../topics/service.ts'
+import { layoutNamed } from '../kafka-view.ts'
 import type { Migrations } from '../needs.ts'
 import { requestMigration } from '../request.ts'
-import { stillRunning } from './checks.ts'
+import { tableModeOf } from '../table-mode.ts'
 import { ancestry, CHECKED_SEQUENCE, intrusions, markSummary } from './history.ts'
 import { inspect } from './inspect.ts'
+import { stillRunning } from './job-state.ts'
 import type { AdoptReport, AdoptRequest } from './messages.ts'
 import type { Adoptions } from './needs.ts'
 import { changesFor, tableNamed } from './settings.ts'
@@ -42,7 +45,7 @@ export async function adopt(
   const line = ancestry(metadata)
   const tableUuid = metadata['table-uuid']
   const isOwn = known !== undefined && (await tables.progress(known.id))?.tableUuid === tableUuid
-  const adopted = isOwn && known.settings['iceberg.mode']?.toLowerCase() === 'copy'
+  const adopted = isOwn && tableModeOf(known.settings) === 'copy'
   const topic = await wouldBe(migrations, known, topicName, settings)
   const subject = { request, source, topic, table: qualified(name), metadata, line }
   const report = await inspect(needs, subject, adopted)
@@ -80,8 +83,7 @@ async function wouldBe(
   settings: SettingTexts,
 ): Promise<Topic> {
   if (known) return { ...known, settings: { ...known.settings, ...settings } }
-  const [layout] = await classic.describeTopics([name])
-  if (!layout) throw new IcebridgeError('missing', `Kafka has no topic named ${name}.`)
+  const layout = await layoutNamed(classic, name)
   const shape = { id: layout.id, name, partitions: layout.partitions.length }
   return { ...shape, ...MIRRORING, epoch: 0, deleted: false, settings, defaults: {} }
 }

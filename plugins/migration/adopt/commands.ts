@@ -8,11 +8,11 @@ import {
   remoteCommand,
   workerClient,
 } from '../../../runtime/cli/remote.ts'
-import { collectSetting, confirm, progressBar } from '../../../runtime/cli/terminal.ts'
+import { collectSetting, progressBar } from '../../../runtime/cli/terminal.ts'
 import { duration, optional, parseSetting, type SettingTexts } from '../../../runtime/settings.ts'
-import { topicPath } from '../remote.ts'
+import { confirmOrStop, topicPath } from '../remote.ts'
 import { readCheckpoint } from './checkpoint.ts'
-import { stillRunning } from './checks.ts'
+import { stillRunning } from './job-state.ts'
 import type { AdoptReport, AdoptRequest } from './messages.ts'
 import { printReport } from './printing.ts'
 import { parseSource, refusal } from './source.ts'
@@ -84,7 +84,7 @@ async function adopt(ask: Ask, { json, yes }: Options): Promise<void> {
   const { topic, table, offsets } = planned
   if (!json) process.stdout.write(`${printReport(planned)}\n`)
   const question = `Continue ${table} from ${topic}? The old job must never write to it again.`
-  if (!planned.adopted && !(await confirm(question, yes))) throw refusal('Nothing was changed.')
+  if (!planned.adopted) await confirmOrStop(question, yes)
   const report = await ask({ expected_offsets: offsets ?? undefined })
   if (json) printJson(report)
   else

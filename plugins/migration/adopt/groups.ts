@@ -1,13 +1,12 @@
 // Asks Kafka about a consumer group: who is in it, and what it has committed.
-import { IcebridgeError } from '../../../schemas/errors.ts'
+import { IcebridgeError, isKind } from '../../../schemas/errors.ts'
 import {
   ConsumerGroupDescribe,
   DescribeGroups,
   FindCoordinator,
-  OffsetFetch,
 } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode, errorName, isRetriable } from '../../../schemas/kafka/error-codes.ts'
-import type { KafkaClient } from '../../classic/service.ts'
+import { committedAt, type KafkaClient } from '../../classic/service.ts'
 import { insist } from '../kafka-view.ts'
 import { type Offsets, refusal } from './source.ts'
 
@@ -56,28 +55,18 @@ export function membersOf(kafka: KafkaClient, group: string): Promise<string[]> 
 }
 
 function unlessUnsupported(error: unknown): undefined {
-  if (error instanceof IcebridgeError && error.kind === 'invalid') return undefined
+  if (isKind(error, 'invalid')) return undefined
   throw error
 }
 
 /** By topic. Waits a little for a transaction that has offsets of the group. */
 export function committedBy(kafka: KafkaClient, group: string): Promise<Map<string, Offsets>> {
   return atCoordinator(kafka, group, async (brokerId) => {
-    const request = { groupId: group, topics: null, requireStable: true }
-    const answer = await kafka.call(OffsetFetch, request, {
-      brokerId,
-      minVersion: 7,
-      maxVersion: 7,
-    })
-    check(group, answer.errorCode)
-    const byTopic = new Map<string, Offsets>()
-    for (const { name, partitions } of answer.topics) {
-      const offsets = new Map<number, bigint>()
-      for (const { partitionIndex, committedOffset, errorCode } of partitions) {
-        check(group, errorCode)
-        if (committedOffset >= 0n) offsets.set(partitionIndex, committedOffset)
-      }
-      if (offsets.size > 0) byTopic.set(name, offsets)
+    const question = { groupIds: [group], requireStable: true }
+    const commits = await committedAt(kafka, brokerId, question, (code) => check(group, code))
+    const byTopic = new Map<string, Map<number, bigint>>()
+    for (const { topic, partition, offset } of commits) {
+      byTopic.set(topic, (byTopic.get(topic) ?? new Map<number, bigint>()).set(partition, offset))
     }
     return byTopic
   })

@@ -50,7 +50,7 @@ export function connectKeys({ summary }: Snapshot): string[] {
 }
 
 /** The streaming job that wrote a snapshot, in words. */
-export function streamOf(snapshot: Snapshot): string | undefined {
+function streamOf(snapshot: Snapshot): string | undefined {
   if (isOurs(snapshot)) return undefined
   const { [SPARK_QUERY]: query, [FLINK_JOB]: job } = snapshot.summary
   if (query) return `the Spark query ${query}`

@@ -1,6 +1,6 @@
 // An adoption's report, for people.
 import { table } from '../../../runtime/cli/terminal.ts'
-import { stillRunning } from './checks.ts'
+import { stillRunning } from './job-state.ts'
 import type { AdoptReport } from './messages.ts'
 
 export function printReport(report: AdoptReport): string {

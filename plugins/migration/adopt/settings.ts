@@ -6,6 +6,7 @@ import { IcebridgeError } from '../../../schemas/errors.ts'
 import { nearest } from '../../../schemas/nearest.ts'
 import { qualified, type TableName } from '../../iceberg/service.ts'
 import type { Topic, Topics } from '../../topics/service.ts'
+import { tidied } from '../plan/given-settings.ts'
 import type { Source } from './source.ts'
 
 export const SOURCES = 'iceberg.column.sources'
@@ -39,9 +40,7 @@ export function changesFor(
   known: Topic | undefined,
   { name, source, given }: { name: TableName; source: Source; given: SettingTexts },
 ): SettingTexts {
-  const changes: Record<string, string> = Object.fromEntries(
-    Object.entries(given).map(([key, value]) => [key.trim().toLowerCase(), value.trim()]),
-  )
+  const changes: Record<string, string> = { ...tidied(given) }
   // Those of a new mirror are checked as `migrate` checks them.
   if (known) for (const key of Object.keys(changes)) settingOf(declared, changes, key)
   for (const [key, value] of Object.entries({

@@ -1,7 +1,9 @@
 // Raises an alarm when something other than Icebridge feeds an adopted table.
+
 import type { Snapshot } from '../../../schemas/iceberg/metadata.ts'
 import { qualified } from '../../iceberg/service.ts'
 import type { Topic } from '../../topics/service.ts'
+import { tableModeOf } from '../table-mode.ts'
 import { ancestry, describe, intrusions, isMark } from './history.ts'
 import type { Needs } from './needs.ts'
 
@@ -35,7 +37,7 @@ async function check({ migrations, catalog, tables, copies }: Needs, topic: Topi
 export async function checkAdoptedTables(needs: Needs): Promise<void> {
   const failures: unknown[] = []
   for (const topic of needs.migrations.topics.all()) {
-    if (topic.deleted || topic.settings['iceberg.mode']?.trim().toLowerCase() !== 'copy') continue
+    if (topic.deleted || tableModeOf(topic.settings) !== 'copy') continue
     await check(needs, topic).catch((error) => failures.push(error))
   }
   if (failures.length > 0) throw failures[0]

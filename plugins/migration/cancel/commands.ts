@@ -8,9 +8,8 @@ import {
   type WorkerClient,
   workerClient,
 } from '../../../runtime/cli/remote.ts'
-import { confirm, progressBar } from '../../../runtime/cli/terminal.ts'
-import { IcebridgeError } from '../../../schemas/errors.ts'
-import { leaveOnInterrupt, POLL_MS, statusOf, topicPath } from '../remote.ts'
+import { progressBar } from '../../../runtime/cli/terminal.ts'
+import { confirmOrStop, leaveOnInterrupt, POLL_MS, statusOf, topicPath } from '../remote.ts'
 import { type Cancelled, describeOutcome } from './outcome.ts'
 
 async function untilFinished(worker: WorkerClient, name: string): Promise<void> {
@@ -30,9 +29,7 @@ async function untilFinished(worker: WorkerClient, name: string): Promise<void> 
 
 async function cancel(given: string, options: RemoteOptions & { yes?: boolean }): Promise<void> {
   const name = given.trim()
-  if (!(await confirm(`Stop mirroring ${name}, and free its log?`, options.yes))) {
-    throw new IcebridgeError('conflict', 'Nothing was changed.')
-  }
+  await confirmOrStop(`Stop mirroring ${name}, and free its log?`, options.yes)
   const worker = workerClient(options)
   const ask = (): Promise<Cancelled> => worker.request('POST', `${topicPath(name)}/cancel`)
   let outcome = await ask()

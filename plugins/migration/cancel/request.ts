@@ -1,7 +1,9 @@
 // Takes a request to cancel a mirror. Asking again tells how far that has come.
+
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import { CANCELLING, isCancelled } from '../../topics/service.ts'
 import { FRESH } from '../journal.ts'
+import { layoutNamed } from '../kafka-view.ts'
 import { CHANNEL, type Migrations } from '../needs.ts'
 import { type Cancelled, NO_FAREWELL, outcomeOf } from './outcome.ts'
 
@@ -34,9 +36,7 @@ export async function requestCancel(services: Migrations, name: string): Promise
 
 async function earlierOutcome(services: Migrations, name: string): Promise<Cancelled> {
   const { classic, topics, journal } = services
-  const [layout] = await classic.describeTopics([name])
-  if (layout === undefined) throw new IcebridgeError('missing', `Kafka has no topic named ${name}.`)
-  const topic = topics.byId(layout.id)
+  const topic = topics.byId((await layoutNamed(classic, name)).id)
   if (topic && isCancelled(topic)) return outcomeOf(name, (await journal.read(topic.id)).farewell)
   throw new IcebridgeError('conflict', `${name} is not being mirrored, so nothing was cancelled.`)
 }

@@ -2,6 +2,7 @@
 //
 // A shared table's files are the log, so the map of them stays and a later mirror goes on where
 // this one stopped. With any other table the log goes, and a later mirror begins anew.
+
 import type { ConnectorContext } from '../../../runtime/plugin.ts'
 import type { SettingTexts } from '../../../runtime/settings.ts'
 import { pause } from '../../../runtime/waiting.ts'
@@ -10,6 +11,7 @@ import { qualified, type Tables } from '../../iceberg/service.ts'
 import type { Topic } from '../../topics/service.ts'
 import { undoLateFence } from '../late-fence.ts'
 import type { Migrations } from '../needs.ts'
+import { tableModeOf } from '../table-mode.ts'
 import { type Farewell, NO_FAREWELL } from './outcome.ts'
 
 const POLL_MS = 250
@@ -46,14 +48,14 @@ async function step(context: Context, topic: Topic, isFirst: boolean): Promise<v
     // At once, as the table may take long, and again just before the topic's own settings go.
     if (isFirst || farewell) await unfence(context, topic)
     if (farewell === undefined || context.signal.aborted) return
-    const keepsMap = farewell.table !== null && modeOf(topic) === 'shared'
+    const keepsMap = farewell.table !== null && tableModeOf(topic.settings) === 'shared'
     const settings = keepsMap ? tableSettingsOf(topic) : NO_TABLE
     await topics.amend(topic, { settings }, (within) =>
       journal.note(within, topic.id, { farewell }),
     )
     return
   }
-  if (modeOf(topic) === 'none') {
+  if (tableModeOf(topic.settings) === 'none') {
     await offsets.eraseLog(topic)
     // A later table must not be handed the files of this log.
     if ((await offsets.changes(topic.id, 0n, 1)).length > 0) return
@@ -98,10 +100,6 @@ function tableSettingsOf({ settings }: Topic): SettingTexts {
   return Object.fromEntries(kept)
 }
 
-function modeOf(topic: Topic): string {
-  return topic.settings['iceberg.mode']?.trim().toLowerCase() ?? 'shared'
-}
-
 /** Nothing while the table still has records to get. */
 async function awaitTable({ services }: Context, topic: Topic): Promise<Farewell | undefined> {
   const { offsets, topics } = services.migrations
@@ -128,7 +126,7 @@ async function awaitTable({ services }: Context, topic: Topic): Promise<Farewell
   const resumeAt = bounds.map(({ highWatermark }, partition) => {
     const inTable = progress.sourceOffsets.get(partition)
     // A shared table has all of the log, whose end may follow a stretch that has no records.
-    const isWhole = modeOf(topic) === 'shared' && (inTable ?? 0n) < highWatermark
+    const isWhole = tableModeOf(topic.settings) === 'shared' && (inTable ?? 0n) < highWatermark
     return String(isWhole ? highWatermark : (inTable ?? highWatermark))
   })
   return { table: qualified(name), offsets: resumeAt }

@@ -95,7 +95,7 @@ export async function quotasOf(kafka: KafkaClient): Promise<Quota[] | Unknown> {
     })
 }
 
-export function deniedOrFailed(errorCode: number, operation: Operation): Unknown {
+function deniedOrFailed(errorCode: number, operation: Operation): Unknown {
   if (errorCode === ErrorCode.CLUSTER_AUTHORIZATION_FAILED) {
     return lacking(`${operation} on the cluster`)
   }

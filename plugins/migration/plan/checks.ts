@@ -6,7 +6,7 @@ import type { KafkaClient } from '../../classic/service.ts'
 import type { Topic } from '../../topics/service.ts'
 import { type Survey, surveyOf, topicFindings } from '../blockers.ts'
 import { TARGET, type Target } from '../journal.ts'
-import { insist } from '../kafka-view.ts'
+import { insist, layoutNamed } from '../kafka-view.ts'
 import { type Access, accessTo, hostAclsOf, quotasOf } from './access.ts'
 import { type Clients, clientFindings, waitingIn } from './client-findings.ts'
 import { surveyClients, withKafka } from './clients.ts'
@@ -21,6 +21,7 @@ import {
 import { HEARTBEAT_MS } from './consumers.ts'
 import { type Finding, orUnknown, Unknown, unchecked, type Verdict, verdictOf } from './finding.ts'
 import { type SortedSettings, sortSettings } from './given-settings.ts'
+import { partitionFacts } from './partition-facts.ts'
 import type { Planning } from './planning.ts'
 import { CUTOVER_SETTINGS } from './settings.ts'
 import {
@@ -28,7 +29,7 @@ import {
   TRANSACTIONS_WARNING,
   transactionRightFindings,
 } from './transaction-findings.ts'
-import { partitionFacts, type Volume, volumeOf } from './volume.ts'
+import { type Volume, volumeOf } from './volume.ts'
 
 /** Long enough for an election. */
 const PATIENCE_MS = 10_000
@@ -112,8 +113,7 @@ function look(planning: Planning, name: string): Promise<{ access?: Access; surv
   return insist(deadline(PATIENCE_MS, signal), async () => {
     const access = await accessTo(classic, name)
     if (access.lacks.includes('Read')) return { access }
-    const [layout] = await classic.describeTopics([name])
-    if (!layout) throw new IcebridgeError('missing', `Kafka has no topic named ${name}.`)
+    const layout = await layoutNamed(classic, name)
     const readsConfigs = !access.lacks.includes('DescribeConfigs')
     return { access, survey: await surveyOf(classic, layout, readsConfigs) }
   })

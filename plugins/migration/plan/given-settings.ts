@@ -8,6 +8,13 @@ import type { Topics } from '../../topics/service.ts'
 
 export type SortedSettings = Record<'ours' | 'kafkas', Record<string, string>>
 
+/** Settings as a topic will store them. */
+export function tidied(settings: SettingTexts): SettingTexts {
+  return Object.fromEntries(
+    Object.entries(settings).map(([key, value]) => [key.trim().toLowerCase(), value.trim()]),
+  )
+}
+
 export function sortSettings(
   topics: Topics,
   configs: TopicConfigs,
@@ -16,13 +23,12 @@ export function sortSettings(
   const ours = topics.declared()
   const known = Object.keys({ ...ours, ...configs.defaults, ...configs.settings })
   const sorted: SortedSettings = { ours: {}, kafkas: {} }
-  for (const [written, value] of Object.entries(given)) {
-    const key = written.trim().toLowerCase()
+  for (const [key, value] of Object.entries(tidied(given))) {
     if (!known.includes(key)) {
       const message = `${key} is no topic setting. Did you mean ${nearest(key, known)}?`
       throw new IcebridgeError('invalid', message)
     }
-    sorted[Object.hasOwn(ours, key) ? 'ours' : 'kafkas'][key] = value.trim()
+    sorted[Object.hasOwn(ours, key) ? 'ours' : 'kafkas'][key] = value
   }
   return sorted
 }

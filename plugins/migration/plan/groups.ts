@@ -1,20 +1,13 @@
 // Asks Kafka which groups are reading a topic, and what they have committed.
-import { IcebridgeError } from '../../../schemas/errors.ts'
 import {
   ConsumerGroupDescribe,
   DescribeGroups,
-  ListGroups,
-  type ListGroupsResponseListedGroup,
-  OffsetFetch,
   ShareGroupDescribe,
 } from '../../../schemas/kafka/codec.ts'
-import { ErrorCode, errorName } from '../../../schemas/kafka/error-codes.ts'
+import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
 import { WireReader } from '../../../schemas/kafka/wire-reader.ts'
-import type { KafkaClient } from '../../classic/service.ts'
+import { committedAt, groupsAt, type KafkaClient, type ListedGroup } from '../../classic/service.ts'
 import type { UpstreamTopic } from '../../gateway/service.ts'
-
-/** The last version that asks about one group. */
-const ONE_GROUP = 7
 
 export interface Member {
   readonly groupId: string
@@ -52,13 +45,12 @@ async function readersAt(
   brokerId: number,
   { name, id }: UpstreamTopic,
 ): Promise<Readers> {
-  const listing = await kafka.call(ListGroups, {}, { brokerId })
-  if (listing.errorCode) throw refusal('list its groups', listing.errorCode)
+  const listed = await groupsAt(kafka, brokerId)
   async function describe<G>(
     type: string,
     ask: (groupIds: string[]) => Promise<{ groups: G[] }>,
   ): Promise<G[]> {
-    const ids = listing.groups.filter((one) => activeTypeOf(one) === type).map((one) => one.groupId)
+    const ids = listed.filter((one) => activeTypeOf(one) === type).map((one) => one.groupId)
     return ids.length === 0 ? [] : (await ask(ids)).groups
   }
   const [classic, modern, shared] = await Promise.all([
@@ -106,10 +98,9 @@ async function readersAt(
 }
 
 /** Connect's workers and others form classic groups too, with assignments of their own kind. */
-function activeTypeOf(group: ListGroupsResponseListedGroup): string | undefined {
-  if (/^(empty|dead)$/i.test(group.groupState)) return undefined
-  const type = group.groupType.toLowerCase() || 'classic'
-  return type === 'classic' && group.protocolType !== 'consumer' ? undefined : type
+function activeTypeOf({ type, protocolType, isActive }: ListedGroup): string | undefined {
+  if (!isActive) return undefined
+  return type === 'classic' && protocolType !== 'consumer' ? undefined : type
 }
 
 /** The topic's partitions in a classic assignment. A client wrote it, so it may be anything. */
@@ -130,23 +121,11 @@ export function assignedIn(assignment: Buffer, topic: string): number[] {
 }
 
 /** The committed offsets of a member's partitions, as text that can be compared. */
-export async function commitsOf(
-  kafka: KafkaClient,
-  topic: string,
-  member: Member,
-): Promise<string> {
-  const topics = [{ name: topic, partitionIndexes: [...member.partitions] }]
-  const options = { brokerId: member.coordinator, maxVersion: ONE_GROUP }
-  const answer = await kafka.call(OffsetFetch, { groupId: member.groupId, topics }, options)
-  const partitions = answer.topics.flatMap((each) => each.partitions)
-  const errorCode = answer.errorCode || partitions.find((each) => each.errorCode)?.errorCode
-  if (errorCode) throw refusal("give a group's offsets", errorCode)
-  return partitions
-    .map(({ partitionIndex, committedOffset }) => `${partitionIndex}@${committedOffset}`)
+export async function commitsOf(kafka: KafkaClient, name: string, member: Member): Promise<string> {
+  const topic = { name, partitionIndexes: [...member.partitions] }
+  const question = { groupIds: [member.groupId], topic, requireStable: false }
+  return (await committedAt(kafka, member.coordinator, question))
+    .map(({ partition, offset }) => `${partition}@${offset}`)
     .sort()
     .join()
-}
-
-function refusal(action: string, errorCode: number): IcebridgeError {
-  return new IcebridgeError('unavailable', `Kafka would not ${action} (${errorName(errorCode)}).`)
 }

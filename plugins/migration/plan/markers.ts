@@ -1,7 +1,6 @@
 // Accounts for the offsets that Kafka's own transaction markers take, which pass no worker.
 import { readBatchHeader, splitBatches } from '../../../schemas/kafka/batch.ts'
-import type { KafkaClient } from '../../classic/service.ts'
-import { fetchFromKafka } from '../../classic/service.ts'
+import { fetchFromKafka, type KafkaClient } from '../../classic/service.ts'
 import type { Passage, UpstreamTopic } from '../../gateway/service.ts'
 import type { Gap } from './unseen.ts'
 

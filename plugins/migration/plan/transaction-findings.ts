@@ -1,4 +1,5 @@
 // What transactions and key compaction mean for a migration, and the rights that they take.
+
 import { randomUUID } from 'node:crypto'
 import type { SettingTexts } from '../../../runtime/settings.ts'
 import {
@@ -13,6 +14,7 @@ import type { KafkaClient } from '../../classic/service.ts'
 import type { UpstreamTopic } from '../../gateway/service.ts'
 import { markerTopicOf } from '../../transactions/service.ts'
 import { probe } from '../fence.ts'
+import { tableModeOf } from '../table-mode.ts'
 import { cutoverBlocker, type Finding, warning } from './finding.ts'
 
 const TIMEOUT_MS = 5000
@@ -25,7 +27,7 @@ export const TRANSACTIONS_WARNING = warning(
 
 /** `config` has Kafka's settings and ours, with their defaults. */
 export function compactionFindings(config: SettingTexts): Finding[] {
-  const isShared = (config['iceberg.mode']?.trim().toLowerCase() ?? 'shared') === 'shared'
+  const isShared = tableModeOf(config) === 'shared'
   if (!isShared || !config['cleanup.policy']?.includes('compact')) return []
   return [
     warning(

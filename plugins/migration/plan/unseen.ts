@@ -1,4 +1,5 @@
 // Finds the records in Kafka's log that no worker has passed on.
+import { groupBy } from '../../../schemas/group-by.ts'
 import type { Hearing, Passage, Testimony } from '../../gateway/service.ts'
 import { someOf, Unknown } from './finding.ts'
 
@@ -40,10 +41,8 @@ export function unseenBetween(
   to: readonly bigint[],
   testimonies: readonly Pick<Testimony, 'passages'>[],
 ): Unseen[] {
-  const byPartition = new Map<number, Passage[]>()
-  for (const passage of testimonies.flatMap(({ passages }) => passages)) {
-    byPartition.set(passage.partition, [...(byPartition.get(passage.partition) ?? []), passage])
-  }
+  const all = testimonies.flatMap(({ passages }) => passages)
+  const byPartition = groupBy(all, ({ partition }) => partition)
   return from.flatMap((start, partition) => {
     const passages = byPartition.get(partition) ?? []
     const gaps = gapsIn(start, to[partition] ?? start, passages)

@@ -1,37 +1,16 @@
-// Asks Kafka how much a topic holds, how fast it grows, and in what format it begins.
-import { IcebridgeError } from '../../../schemas/errors.ts'
+// Works out how much a topic holds, how fast it grows, and in what format it begins. No I/O.
+
 import {
   BATCH_MAGIC,
   BatchField,
   readBatchHeader,
   splitBatches,
 } from '../../../schemas/kafka/batch.ts'
-import { DescribeLogDirs, Fetch, ListOffsets } from '../../../schemas/kafka/codec.ts'
-import { errorName } from '../../../schemas/kafka/error-codes.ts'
-import type { KafkaClient } from '../../classic/service.ts'
-import type { UpstreamTopic } from '../../gateway/service.ts'
-import { type Led, type Mirror, partitionsByLeader } from '../../mirror/service.ts'
-import { deniedOrFailed } from './access.ts'
 import { Unknown } from './finding.ts'
+import { DAY_MS, type PartitionFacts } from './partition-facts.ts'
 
-const DAY_MS = 86_400_000
 /** A burst of a moment ago is no rate. */
 const MIN_SPAN_MS = 60_000
-const SAMPLE_BYTES = 2 * 2 ** 20
-const PARTITION_SAMPLE_BYTES = 64 * 1024
-const CONSUMER = -1
-
-export interface PartitionFacts {
-  readonly partition: number
-  readonly start: bigint
-  readonly end: bigint
-  /** The first record with a timestamp in the last day. */
-  readonly recent: { readonly offset: bigint; readonly timestampMs: number } | undefined
-  /** The first batches, of which the last may be cut short. */
-  readonly sample: Buffer
-  /** On the leader's disk. */
-  readonly diskBytes: number | Unknown
-}
 
 export interface Volume {
   readonly ends: readonly bigint[]
@@ -80,92 +59,4 @@ function bytesPerRecord(samples: readonly Buffer[]): number {
   const batches = samples.flatMap(splitBatches).filter((batch) => !isOld(batch))
   const offsets = sum(batches, (batch) => readBatchHeader(batch).lastOffsetDelta + 1)
   return offsets > 0 ? sum(batches, ({ length }) => length) / offsets : 0
-}
-
-export async function partitionFacts(
-  kafka: KafkaClient,
-  mirror: Mirror,
-  layout: UpstreamTopic,
-): Promise<PartitionFacts[]> {
-  const starts = await mirror.kafkaOffsets(layout, 'start')
-  const ends = await mirror.kafkaOffsets(layout, 'committed')
-  const asked = partitionsByLeader(layout).map(async ([brokerId, led]) => {
-    const leader = { kafka, layout, brokerId, led }
-    const [recents, samples, sizes] = await Promise.all([
-      firstSince(leader, Date.now() - DAY_MS),
-      samplesAt(leader, starts),
-      sizesAt(leader),
-    ])
-    return led.map(({ partition }) => ({
-      partition,
-      start: starts[partition] ?? 0n,
-      end: ends[partition] ?? 0n,
-      recent: recents.get(partition),
-      sample: samples.get(partition) ?? Buffer.alloc(0),
-      diskBytes: sizes instanceof Unknown ? sizes : (sizes.get(partition) ?? 0),
-    }))
-  })
-  return (await Promise.all(asked)).flat().sort((a, b) => a.partition - b.partition)
-}
-
-interface Leader {
-  readonly kafka: KafkaClient
-  readonly layout: UpstreamTopic
-  readonly brokerId: number
-  readonly led: readonly Led[]
-}
-
-async function firstSince(
-  { kafka, layout, brokerId, led }: Leader,
-  sinceMs: number,
-): Promise<Map<number, PartitionFacts['recent']>> {
-  const timestamp = BigInt(sinceMs)
-  const partitions = led.map(({ partition }) => ({ partitionIndex: partition, timestamp }))
-  const request = { replicaId: CONSUMER, topics: [{ name: layout.name, partitions }] }
-  const { topics } = await kafka.call(ListOffsets, request, { brokerId, maxVersion: 7 })
-  const answers = topics.flatMap((topic) => topic.partitions)
-  const errorCode = answers.find((answer) => answer.errorCode)?.errorCode
-  if (errorCode) throw new IcebridgeError('unavailable', `Kafka answered ${errorName(errorCode)}.`)
-  return new Map(
-    answers
-      .filter(({ offset }) => offset >= 0n)
-      .map((one) => [
-        one.partitionIndex,
-        { offset: one.offset, timestampMs: Number(one.timestamp) },
-      ]),
-  )
-}
-
-/** A partition that fails, or whose first batch does not fit, gives no sample. */
-async function samplesAt(
-  { kafka, layout, brokerId, led }: Leader,
-  starts: readonly bigint[],
-): Promise<Map<number, Buffer | null>> {
-  const partitionMaxBytes = Math.min(PARTITION_SAMPLE_BYTES, Math.ceil(SAMPLE_BYTES / led.length))
-  const partitions = led.map(({ partition }) => {
-    return { partition, fetchOffset: starts[partition] ?? 0n, partitionMaxBytes }
-  })
-  const topics = [{ topic: layout.name, topicId: layout.id, partitions }]
-  const request = { maxWaitMs: 0, minBytes: 1, maxBytes: SAMPLE_BYTES, topics }
-  const { responses } = await kafka.call(Fetch, request, { brokerId, maxVersion: 13 })
-  const answers = responses.flatMap((topic) => topic.partitions)
-  return new Map(
-    answers.map(({ partitionIndex, records }) => [
-      partitionIndex,
-      Buffer.isBuffer(records) ? records : null,
-    ]),
-  )
-}
-
-async function sizesAt(leader: Leader): Promise<Map<number, number> | Unknown> {
-  const { kafka, layout, brokerId, led } = leader
-  const topics = [{ topic: layout.name, partitions: led.map(({ partition }) => partition) }]
-  const { errorCode, results } = await kafka.call(DescribeLogDirs, { topics }, { brokerId })
-  if (errorCode) return deniedOrFailed(errorCode, 'Describe')
-  return new Map(
-    results
-      .flatMap((folder) => folder.topics.flatMap(({ partitions }) => partitions))
-      .filter(({ isFutureKey }) => !isFutureKey)
-      .map(({ partitionIndex, partitionSize }) => [partitionIndex, Number(partitionSize)]),
-  )
 }

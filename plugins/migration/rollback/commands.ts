@@ -7,10 +7,10 @@ import {
   remoteCommand,
   workerClient,
 } from '../../../runtime/cli/remote.ts'
-import { confirm, progressBar } from '../../../runtime/cli/terminal.ts'
+import { progressBar } from '../../../runtime/cli/terminal.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import type { Progress } from '../progress.ts'
-import { leaveOnInterrupt, POLL_MS, statusOf, topicPath } from '../remote.ts'
+import { confirmOrStop, leaveOnInterrupt, POLL_MS, statusOf, topicPath } from '../remote.ts'
 import { finalizeProgress, rollbackProgress, type Status } from './progress.ts'
 
 interface Action {
@@ -41,9 +41,7 @@ async function run(
   name: string,
   options: RemoteOptions & { readonly yes?: boolean },
 ): Promise<void> {
-  if (!(await confirm(action.question(name), options.yes))) {
-    throw new IcebridgeError('conflict', 'Nothing was changed.')
-  }
+  await confirmOrStop(action.question(name), options.yes)
   const worker = workerClient(options)
   await worker.request('POST', `${topicPath(name)}/${verb}`)
   leaveOnInterrupt(action.noun)

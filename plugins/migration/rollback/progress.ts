@@ -1,4 +1,5 @@
 // Reads the progress of a rollback or a finalization from a topic's status. No I/O.
+import { finalizeEnding, rollbackEnding } from '../../../schemas/endings.ts'
 import type { TopicStatus } from '../../topics/service.ts'
 import type { Progress } from '../progress.ts'
 
@@ -26,16 +27,9 @@ function obstacle({ alarms }: Status, name: string): string {
 }
 
 export function rollbackProgress(status: Status, atStart: Status): Progress {
-  const { name, phase, way_back: wayBack } = status
-  if (phase === 'classic') return { state: 'failed', message: `${name} was deleted meanwhile.` }
-  if (phase === 'diskless') {
-    const reason = wayBack?.reason ?? 'It was migrated again meanwhile.'
-    return { state: 'failed', message: `${name} is diskless. ${reason}` }
-  }
-  if (phase !== 'rollback') {
-    const pause = wayBack?.pause_ms ? ` Producers were held for ${wayBack.pause_ms} ms.` : ''
-    return { state: 'done', message: `${name} is back on Kafka, and still mirrored.${pause}` }
-  }
+  const ending = rollbackEnding(status)
+  if (ending) return ending
+  const { name, way_back: wayBack } = status
   const left = Number(wayBack?.records_to_replay ?? 0)
   return {
     state: 'running',
@@ -45,11 +39,6 @@ export function rollbackProgress(status: Status, atStart: Status): Progress {
 }
 
 export function finalizeProgress(status: Status): Progress {
-  const { name, phase, way_back: wayBack } = status
-  if (phase === 'classic') return { state: 'failed', message: `${name} was deleted meanwhile.` }
-  if (wayBack?.state !== 'finalizing') {
-    return { state: 'done', message: `${name} is finalized, and Kafka keeps no copy of it.` }
-  }
-  const message = `${name}: freeing Kafka's disks${obstacle(status, FINALIZE_WAITING)}`
-  return { state: 'running', message, fraction: 0 }
+  const message = `${status.name}: freeing Kafka's disks${obstacle(status, FINALIZE_WAITING)}`
+  return finalizeEnding(status) ?? { state: 'running', message, fraction: 0 }
 }

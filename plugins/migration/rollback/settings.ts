@@ -1,8 +1,10 @@
 // Puts a rollback's settings on a shell, and takes them off. They come and go in one change with
 // its value of `max.message.bytes`, so that a broker that shows the value has them all. Only a
 // rollback that is given up fences first.
+
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import { DescribeConfigs, IncrementalAlterConfigs } from '../../../schemas/kafka/codec.ts'
+import { ConfigResource } from '../../../schemas/kafka/configs.ts'
 import { errorName } from '../../../schemas/kafka/error-codes.ts'
 import type { Classic } from '../../classic/service.ts'
 import type { TopicConfigs, UpstreamTopic } from '../../gateway/service.ts'
@@ -16,7 +18,6 @@ import {
 } from '../../topics/service.ts'
 import { SIZE_LIMIT } from '../fence.ts'
 
-const TOPIC_RESOURCE = 2
 const SET = 0
 
 export function hasReplaySettings(configs: TopicConfigs): boolean {
@@ -40,7 +41,7 @@ export async function checkReplaySettings(
     value,
     configOperation: SET,
   }))
-  const resources = [{ resourceType: TOPIC_RESOURCE, resourceName: topic.name, configs }]
+  const resources = [{ resourceType: ConfigResource.TOPIC, resourceName: topic.name, configs }]
   const { responses } = await classic.call(IncrementalAlterConfigs, {
     resources,
     validateOnly: true,
@@ -70,7 +71,11 @@ export function restoreSettings(
 /** Throws `unavailable` while a leader would still judge produces by a rollback's settings. */
 export async function proveRestored(classic: Classic, layout: UpstreamTopic): Promise<void> {
   const resources = [
-    { resourceType: TOPIC_RESOURCE, resourceName: layout.name, configurationKeys: [SIZE_LIMIT] },
+    {
+      resourceType: ConfigResource.TOPIC,
+      resourceName: layout.name,
+      configurationKeys: [SIZE_LIMIT],
+    },
   ]
   const proofs = partitionsByLeader(layout).map(async ([brokerId]) => {
     if (brokerId < 0) return

@@ -1,8 +1,7 @@
 // What a rollback and a finalization ask of Kafka, beside produces.
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import { DeleteRecords, InitProducerId, Metadata } from '../../../schemas/kafka/codec.ts'
-import { errorName } from '../../../schemas/kafka/error-codes.ts'
-import type { KafkaClient } from '../../classic/service.ts'
+import { type KafkaClient, refuseOn } from '../../classic/service.ts'
 import { partitionsByLeader } from '../../mirror/service.ts'
 import type { Topic } from '../../topics/service.ts'
 import { layoutOf } from '../kafka-view.ts'
@@ -13,11 +12,6 @@ const OPERATIONS = { Read: 3, Write: 4, Delete: 6, AlterConfigs: 11 }
 export type Operation = keyof typeof OPERATIONS
 
 const DELETE_TIMEOUT_MS = 20_000
-
-function refuseOn(errorCode: number, action: string): void {
-  if (errorCode === 0) return
-  throw new IcebridgeError('unavailable', `Kafka would not ${action} (${errorName(errorCode)}).`)
-}
 
 /** What the worker's own principal may do to the topic. */
 export async function rightsOn(kafka: KafkaClient, name: string): Promise<Operation[]> {

@@ -13,7 +13,7 @@ export const topicSettings = {
   ),
 }
 
-export function windowEndMs(topic: Topic, { heldAtMs }: Entry): number {
+function windowEndMs(topic: Topic, { heldAtMs }: Entry): number {
   return (heldAtMs ?? 0) + parseSettings(topicSettings, topic.settings)['rollback.window.ms']
 }
 

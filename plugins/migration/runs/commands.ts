@@ -7,14 +7,14 @@ import {
   type WorkerClient,
   workerClient,
 } from '../../../runtime/cli/remote.ts'
-import { collectSetting, confirm } from '../../../runtime/cli/terminal.ts'
+import { collectSetting } from '../../../runtime/cli/terminal.ts'
 import { parseSetting, type SettingTexts } from '../../../runtime/settings.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import { TARGET, type Target } from '../journal.ts'
 import { isPattern } from '../patterns.ts'
 import { checkAll } from '../plan/commands.ts'
 import type { MigratingStatus } from '../progress.ts'
-import { getPatiently, leaveOnInterrupt, topicPath, topicsNamed } from '../remote.ts'
+import { confirmOrStop, getPatiently, leaveOnInterrupt, topicPath, topicsNamed } from '../remote.ts'
 import { followRun, followTopic, type Say } from './follow.ts'
 import { DEFAULT_CONCURRENCY, hasLimits, LIMITS, type Limits } from './limits.ts'
 import type { RunStatus } from './run.ts'
@@ -45,9 +45,7 @@ async function migrate(typed: readonly string[], options: Options): Promise<void
   const worker = workerClient(options)
   const names = await topicsNamed(worker, given)
   const question = `Move ${names.join(', ')} off Kafka's disks? Every client must use the gateway.`
-  if (to === 'diskless' && !(await confirm(question, options.yes))) {
-    throw new IcebridgeError('conflict', 'Nothing was changed.')
-  }
+  if (to === 'diskless') await confirmOrStop(question, options.yes)
   const request = { to, settings: options.set }
   // All are checked first, so that a mistake in the last name starts no migration.
   const spelledOut = names.filter((name) => given.includes(name))

@@ -1,10 +1,12 @@
 // Follows migrations from a terminal, until each has ended.
+
 import { setTimeout as delay } from 'node:timers/promises'
 import type { WorkerClient } from '../../../runtime/cli/remote.ts'
 import { progressBar } from '../../../runtime/cli/terminal.ts'
+import { migratedMessage } from '../../../schemas/endings.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import type { Target } from '../journal.ts'
-import { doneMessage, type MigratingStatus, progressOf } from '../progress.ts'
+import { type MigratingStatus, progressOf } from '../progress.ts'
 import { getPatiently, POLL_MS, statusOf } from '../remote.ts'
 import { hasEnded, isUnderWay, type RunStatus } from './run.ts'
 
@@ -46,7 +48,7 @@ export async function followRun(worker: WorkerClient, run: RunStatus, say: Say):
       for (const { name, error } of topics.filter(
         (each) => hasEnded(each) && !told.has(each.name),
       )) {
-        const message = error ?? doneMessage(await statusOf(worker, name))
+        const message = error ?? migratedMessage(await statusOf(worker, name))
         bar.done()
         told.add(name)
         if (error === null) {

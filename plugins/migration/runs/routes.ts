@@ -6,11 +6,12 @@ import { IcebridgeError, isKind } from '../../../schemas/errors.ts'
 import { TARGET } from '../journal.ts'
 import type { Migrations } from '../needs.ts'
 import { type Listed, MAX_TOPICS } from '../patterns.ts'
+import { tidied } from '../plan/given-settings.ts'
 import { REQUEST_SCHEMA, requestMigration } from '../request.ts'
 import { TOPIC_NAME } from '../selection.ts'
 import { LIMITS } from './limits.ts'
 import { targetFor } from './look.ts'
-import { type Run, type RunStatus, tidied } from './run.ts'
+import type { Run, RunStatus } from './run.ts'
 
 /** Settings that this many topics in a row refuse are taken to be wrong for all. */
 const SAMPLE_SIZE = 3

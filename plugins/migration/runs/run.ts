@@ -69,10 +69,3 @@ export function joining(
     ownLimit: isBegun ? before.ownLimit : null,
   }
 }
-
-/** Settings as a topic will store them, so that a run recognises a rate limit among them. */
-export function tidied(settings: SettingTexts): SettingTexts {
-  return Object.fromEntries(
-    Object.entries(settings).map(([key, value]) => [key.trim().toLowerCase(), value.trim()]),
-  )
-}

@@ -105,15 +105,13 @@ export class RunStore {
     await sql.insertInto('migration_run_topics').values(members.map(rowOf)).execute()
   }
 
-  /** False, with no change, if the topic is no longer as `before` says. */
-  async replace(transaction: Transaction, before: Member, after: Member): Promise<boolean> {
-    const rows = await this.#sql(transaction)
+  /** Changes nothing if the topic is no longer as `before` says. */
+  async replace(transaction: Transaction, before: Member, after: Member): Promise<void> {
+    await this.#sql(transaction)
       .updateTable('migration_run_topics')
       .set(rowOf(after))
       .where((row) => row.and({ name: before.name, run_id: before.runId, state: before.state }))
-      .returning('name')
       .execute()
-    return rows.length > 0
   }
 
   /** Forgets the topics that fit and are not under way. True if one of them was queued. */

@@ -1,4 +1,5 @@
 // The `verify` command.
+
 import { setTimeout as delay } from 'node:timers/promises'
 import type { Command } from 'commander'
 import {
@@ -8,11 +9,13 @@ import {
   workerClient,
 } from '../../../runtime/cli/remote.ts'
 import { progressBar, table } from '../../../runtime/cli/terminal.ts'
+import { differenceLines, verifyEnding } from '../../../schemas/endings.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import { getPatiently, POLL_MS, topicPath } from '../remote.ts'
 import type { Report, Verification } from './report.ts'
 
-export function render({ name, comparisons, problems, notes, differs }: Report): string {
+function render(report: Report): string {
+  const { comparisons, problems, notes } = report
   const rows = comparisons.map(({ partition, sides, by, from, to, counts, checksums }) => [
     partition,
     sides.join(' / '),
@@ -21,20 +24,13 @@ export function render({ name, comparisons, problems, notes, differs }: Report):
     counts.join(' / '),
     checksums.join(' / '),
   ])
-  const differences = comparisons.flatMap(({ partition, difference }) =>
-    difference
-      ? [`Partition ${partition}, offset ${difference.offset}: ${difference.message}.`]
-      : [],
-  )
-  const hasTable = comparisons.some(({ sides }) => sides.includes('table'))
-  const scope = hasTable ? '' : ', but compared no row of a table'
   return [
     table([['PARTITION', 'SIDES', 'BY', 'OFFSETS', 'RECORDS', 'CHECKSUMS'], ...rows]),
     '',
     ...notes,
     ...problems,
-    ...new Set(differences),
-    differs ? `Found a difference in ${name}.` : `Found no difference in ${name}${scope}.`,
+    ...differenceLines(report),
+    verifyEnding(report).message,
   ].join('\n')
 }
 

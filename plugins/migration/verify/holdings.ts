@@ -1,7 +1,9 @@
 // Finds out what each side should hold at this moment, and says what cannot be compared.
+
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import type { Topic } from '../../topics/service.ts'
 import { layoutOf } from '../kafka-view.ts'
+import { tableModeOf } from '../table-mode.ts'
 import { copyHoldings } from './copy-holdings.ts'
 import type { Range } from './digests.ts'
 import type { Holdings, TableHoldings } from './pairs.ts'
@@ -98,7 +100,7 @@ function obstacleTo(topic: Topic, side: TableSide): string | undefined {
 }
 
 function isCopy(topic: Topic): boolean {
-  return setting(topic, 'iceberg.mode') === 'copy'
+  return tableModeOf(topic.settings) === 'copy'
 }
 
 function setting(topic: Topic, key: string): string | undefined {

@@ -1,4 +1,5 @@
 // Decides what a scheduled run compares, and what its report means. No I/O.
+import { differenceLines } from '../../../schemas/endings.ts'
 import type { Place, Range } from './digests.ts'
 import type { Report } from './report.ts'
 
@@ -73,11 +74,9 @@ export function findsTableEqual({ comparisons, problems }: Report): boolean {
   return problems.length === 0 && ours.every(({ difference }) => difference === null)
 }
 
-export function alarmOf({ name, table, comparisons, problems }: Report): string {
-  const differences = comparisons.flatMap(({ partition, difference }) =>
-    difference ? `Partition ${partition}, offset ${difference.offset}: ${difference.message}.` : [],
-  )
-  const findings = [...new Set(differences), ...problems]
+export function alarmOf(report: Report): string {
+  const { name, table, problems } = report
+  const findings = [...differenceLines(report), ...problems]
   return [
     `The log and the table ${table} disagree.`,
     ...findings.slice(0, MAX_NAMED),

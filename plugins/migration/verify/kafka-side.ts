@@ -1,8 +1,7 @@
 // Reads what Kafka itself holds of a topic.
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import { readBatchHeader, splitBatches } from '../../../schemas/kafka/batch.ts'
-import type { KafkaClient } from '../../classic/service.ts'
-import { fetchFromKafka } from '../../classic/service.ts'
+import { fetchFromKafka, type KafkaClient } from '../../classic/service.ts'
 import type { UpstreamTopic } from '../../gateway/service.ts'
 import type { Mirror } from '../../mirror/service.ts'
 import { layoutOf } from '../kafka-view.ts'

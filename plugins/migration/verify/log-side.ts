@@ -2,8 +2,9 @@
 import type { Extent, ParquetExtent, WalExtent } from '../../offset-map/service.ts'
 import type { Copying } from './copied-rows.ts'
 import type { Digests, Range } from './digests.ts'
+import { LogFile } from './log-file.ts'
 import type { Pass } from './pass.ts'
-import { faultOf, LogFile, patiently, type Reading } from './reading.ts'
+import { faultOf, patiently, type Reading } from './reading.ts'
 import type { CopiedRuns } from './thread.ts'
 
 /** A partition's next extent, and the part of it that is still to be read. */

@@ -1,9 +1,11 @@
 // Gives each topic with a table its scheduled run, one at a time, and raises or clears the alarm.
+
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Scope } from '../../../runtime/plugin.ts'
 import { deadline, pause, repeat } from '../../../runtime/waiting.ts'
 import { messageOf } from '../../../schemas/errors.ts'
 import type { Reporter, Topic } from '../../topics/service.ts'
+import { tableModeOf } from '../table-mode.ts'
 import type { CursorStore } from './cursor-store.ts'
 import {
   ALARM,
@@ -65,7 +67,7 @@ async function round(scheduling: Scheduling, signal: AbortSignal): Promise<void>
   const waits = await store.waits()
   for (const { id, deleted, settings } of services.topics.all()) {
     if (signal.aborted) return
-    if (waits.has(id) || deleted || settings['iceberg.mode'] === 'none') continue
+    if (waits.has(id) || deleted || tableModeOf(settings) === 'none') continue
     const progress = await services.tables.progress(id)
     if (progress) await store.save(id, firstCursor(progress.tableUuid), Date.now())
     await nextTurn()

@@ -14,9 +14,10 @@ export function contentsOf(metadata: TableMetadata): Omit<TableView, 'name'> {
     snapshots: snapshots.map(({ summary, ...snapshot }) => ({
       id: String(snapshot['snapshot-id']),
       committed_at_ms: snapshot['timestamp-ms'],
-      operation: summary.operation,
-      added_rows: countOf(summary['added-records']),
-      total_rows: countOf(summary['total-records']),
+      // A table that began in format version 1 may have snapshots without a summary.
+      operation: summary?.operation ?? 'unknown',
+      added_rows: countOf(summary?.['added-records']),
+      total_rows: countOf(summary?.['total-records']),
     })),
   }
 }

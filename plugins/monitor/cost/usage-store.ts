@@ -5,7 +5,7 @@ import { bulkRows } from '../../../runtime/sql/portable.ts'
 
 /** No topic has this name. It stands for the WAL and the journal, which topics share. */
 export const SHARED = ''
-export const COUNTS = ['produced_bytes', 'fetched_bytes', 'logged_bytes', 'puts', 'gets'] as const
+const COUNTS = ['produced_bytes', 'fetched_bytes', 'logged_bytes', 'puts', 'gets'] as const
 export type Counts = Record<(typeof COUNTS)[number], number>
 
 export interface Usage {

@@ -1,4 +1,5 @@
 // Sorts partitions by leader and topic, so that each broker gets one request. No I/O.
+import { groupBy } from '../../../schemas/group-by.ts'
 import type { UpstreamTopic } from '../../gateway/service.ts'
 
 export interface Led {
@@ -15,13 +16,9 @@ export function partitionsOf(layout: UpstreamTopic): Led[] {
 }
 
 export function byLeader<T extends Led>(all: readonly T[]): [brokerId: number, Share<T>][] {
-  const brokers = new Map<number, Map<UpstreamTopic, T[]>>()
-  for (const one of all) {
-    const leader = one.layout.partitions[one.partition]?.leader ?? NO_LEADER
-    const topics = brokers.get(leader) ?? new Map<UpstreamTopic, T[]>()
-    const partitions = topics.get(one.layout) ?? []
-    partitions.push(one)
-    brokers.set(leader, topics.set(one.layout, partitions))
-  }
-  return [...brokers].map(([brokerId, topics]) => [brokerId, [...topics]])
+  const brokers = groupBy(all, (one) => one.layout.partitions[one.partition]?.leader ?? NO_LEADER)
+  return [...brokers].map(([brokerId, led]) => [
+    brokerId,
+    [...groupBy(led, ({ layout }) => layout)],
+  ])
 }

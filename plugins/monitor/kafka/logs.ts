@@ -1,6 +1,6 @@
 // Asks the leaders where Kafka's logs start and end, and how large they are.
-import { DescribeLogDirs, ListOffsets } from '../../../schemas/kafka/codec.ts'
-import { check, Denial, type KafkaClient } from '../../classic/service.ts'
+import { ListOffsets } from '../../../schemas/kafka/codec.ts'
+import { check, type KafkaClient, replicasAt } from '../../classic/service.ts'
 import type { UpstreamTopic } from '../../gateway/service.ts'
 import type { Ends } from '../lag/types.ts'
 import type { Inquiry } from './inquiry.ts'
@@ -11,7 +11,6 @@ const LATEST = -1n
 const EARLIEST = -2n
 const OFFSETS = "Some of Kafka's end offsets"
 const SIZES = 'The sizes of some classic topics'
-const DESCRIBE_CLUSTER = 'Describe on the cluster'
 
 /** By topic name and partition number, with holes where a leader did not answer. */
 export async function endsOf(
@@ -99,15 +98,9 @@ async function sizesAt(
     topic: name,
     partitions: led.map(({ partition }) => partition),
   }))
-  const { errorCode, results } = await kafka.call(DescribeLogDirs, { topics }, { brokerId })
-  check(errorCode, 'list its logs', DESCRIBE_CLUSTER)
-  // Older brokers deny it with an empty answer.
-  if (results.length === 0) throw new Denial(DESCRIBE_CLUSTER)
   const sizes = new Map<string, number>()
-  for (const { name, partitions } of results.flatMap((folder) => folder.topics)) {
-    for (const { isFutureKey, partitionSize } of partitions) {
-      if (!isFutureKey) sizes.set(name, (sizes.get(name) ?? 0) + Number(partitionSize))
-    }
+  for (const { topic, sizeBytes } of await replicasAt(kafka, brokerId, topics)) {
+    sizes.set(topic, (sizes.get(topic) ?? 0) + sizeBytes)
   }
   return sizes
 }

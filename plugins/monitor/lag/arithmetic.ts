@@ -1,4 +1,5 @@
 // Turns committed offsets, end offsets and timestamps into each group's lag. No I/O.
+import { groupBy } from '../../../schemas/group-by.ts'
 import type { GroupLag } from '../views.ts'
 import type { Ends } from './types.ts'
 
@@ -27,18 +28,11 @@ export function firstUnread({ offset }: Commit, { start, end }: Ends): bigint | 
 
 /** By topic name, the furthest behind first. */
 export function lagsOf(standings: readonly Standing[], nowMs: number): Map<string, GroupLag[]> {
-  const topics = new Map<string, Map<string, Standing[]>>()
-  for (const standing of standings) {
-    const { topic, groupId } = standing.commit
-    const groups = topics.get(topic) ?? new Map<string, Standing[]>()
-    const ofGroup = groups.get(groupId) ?? []
-    ofGroup.push(standing)
-    topics.set(topic, groups.set(groupId, ofGroup))
-  }
+  const topics = groupBy(standings, ({ commit }) => commit.topic)
   return new Map(
-    [...topics].map(([topic, groups]) => [
+    [...topics].map(([topic, ofTopic]) => [
       topic,
-      [...groups]
+      [...groupBy(ofTopic, ({ commit }) => commit.groupId)]
         .map(([group, ofGroup]) => lagOf(group, ofGroup, nowMs))
         .sort((a, b) => b.lag_records - a.lag_records || (a.group < b.group ? -1 : 1)),
     ]),

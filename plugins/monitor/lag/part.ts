@@ -2,9 +2,8 @@
 import type { FastifyInstance } from 'fastify'
 import { provider } from '../../../runtime/plugin.ts'
 import { Database, Http, Metrics } from '../../../runtime/services.ts'
-import { optional, text } from '../../../runtime/settings.ts'
 import { messageOf } from '../../../schemas/errors.ts'
-import { Classic } from '../../classic/service.ts'
+import { Classic, WITH_KAFKA, WITHOUT_KAFKA } from '../../classic/service.ts'
 import { Log } from '../../diskless/service.ts'
 import { Upstream } from '../../gateway/service.ts'
 import { OffsetMap } from '../../offset-map/service.ts'
@@ -18,18 +17,14 @@ import { kafkaSource, type Source, storedSource } from './sources.ts'
 import { Stamps } from './stamps.ts'
 import { type Findings, type KafkaLog, Lags } from './types.ts'
 
-const SHARED = {
-  config: { 'bootstrap.servers': optional(text('The existing Kafka.')) },
-  provides: { lags: Lags },
-}
 const NEEDS = { http: Http, metrics: Metrics, topics: Topics, offsets: OffsetMap, log: Log }
 
 export const LAG_PROVIDERS = [
   provider({
-    ...SHARED,
     name: 'monitor-kafka-lag',
     needs: { ...NEEDS, classic: Classic },
-    enabled: (config) => config['bootstrap.servers'] !== undefined,
+    provides: { lags: Lags },
+    ...WITH_KAFKA,
     async start({ services, signal, defer }) {
       // On the shared connections, a large answer would delay a cutover's requests.
       const client = services.classic.dedicated()
@@ -38,11 +33,11 @@ export const LAG_PROVIDERS = [
     },
   }),
   provider({
-    ...SHARED,
     name: 'monitor-standalone-lag',
     // The standalone broker creates the table of offsets.
     needs: { ...NEEDS, database: Database, upstream: Upstream },
-    enabled: (config) => config['bootstrap.servers'] === undefined,
+    provides: { lags: Lags },
+    ...WITHOUT_KAFKA,
     async start({ services }) {
       return { lags: openLags(services, storedSource(services.database, services.topics)) }
     },

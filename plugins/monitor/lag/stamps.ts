@@ -22,7 +22,7 @@ export type Sampler<T> = (positions: T[]) => Promise<Map<T, Buffer>>
 /** A timestamp of null is a record that has none, or that cannot be decoded. */
 type Sighting = { readonly timestampMs: number | null } | { readonly emptyBefore: bigint }
 
-export function firstRecordIn(batches: Buffer, offset: bigint): Sighting {
+function firstRecordIn(batches: Buffer, offset: bigint): Sighting {
   let emptyBefore = offset
   try {
     for (const batch of splitBatches(batches)) {

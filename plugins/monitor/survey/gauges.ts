@@ -1,12 +1,11 @@
 // The metrics of the whole installation, which every worker reports alike. No I/O.
 import type { Sample } from '../../../runtime/metrics/service.ts'
 import { redact } from '../../../runtime/secrets.ts'
-import type { TopicRow } from '../views.ts'
+import { PHASES, type TopicRow } from '../views.ts'
 import type { Status } from './status.ts'
 import type { Survey } from './surveyor.ts'
 
 const MAX_MESSAGE_LENGTH = 600
-const PHASES = ['classic', 'mirroring', 'cutover', 'diskless', 'rollback']
 const ROLES = ['gateway', 'tasks', 'compactor']
 const TASK_STATES = ['UNASSIGNED', 'RUNNING', 'PAUSED', 'FAILED', 'RESTARTING', 'STOPPED']
 

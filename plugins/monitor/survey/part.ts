@@ -1,6 +1,5 @@
 // Wires the survey to the overview, the history and the installation's gauges.
 import { provider } from '../../../runtime/plugin.ts'
-import { Metrics } from '../../../runtime/services.ts'
 import { duration } from '../../../runtime/settings.ts'
 import { pause } from '../../../runtime/waiting.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
@@ -18,7 +17,7 @@ export const surveyProvider = provider({
       30_000,
     ),
   },
-  needs: { ...SERVICES, metrics: Metrics, lags: Lags, costs: Costs },
+  needs: { ...SERVICES, lags: Lags, costs: Costs },
   provides: {},
   async start({ config, services, signal, spawn, log }) {
     const { http, metrics, topics } = services

@@ -7,7 +7,6 @@ import type { Status } from './status.ts'
 export interface Facts {
   readonly status: Status
   readonly kafka: KafkaLog | undefined
-
   readonly groups: readonly GroupLag[] | undefined
   readonly bytes: { readonly producedBytes: number; readonly fetchedBytes: number } | undefined
   readonly cost: CostView | undefined

@@ -5,7 +5,6 @@ import { pathToFileURL } from 'node:url'
 import { describe, expect, test } from 'vitest'
 import { readCheckpoint } from '../../../plugins/migration/adopt/checkpoint.ts'
 import { parseBatch, parseMetadata } from '../../../plugins/migration/adopt/checkpoint-format.ts'
-import { jobState } from '../../../plugins/migration/adopt/checks.ts'
 import {
   ancestry,
   CHECKED_SEQUENCE,
@@ -14,6 +13,7 @@ import {
   SPARK_EPOCH,
   SPARK_QUERY,
 } from '../../../plugins/migration/adopt/history.ts'
+import { jobState } from '../../../plugins/migration/adopt/job-state.ts'
 import type { Checkpoint } from '../../../plugins/migration/adopt/messages.ts'
 import { parseSource } from '../../../plugins/migration/adopt/source.ts'
 import { sparkFinding } from '../../../plugins/migration/adopt/spark.ts'

@@ -1,9 +1,9 @@
 // The pure decisions of the mirror and the cutover.
 import { describe, expect, test } from 'vitest'
 import { blockerOf } from '../../../plugins/migration/blockers.ts'
+import { driftOf } from '../../../plugins/migration/drift.ts'
 import { probe } from '../../../plugins/migration/fence.ts'
 import { FRESH } from '../../../plugins/migration/journal.ts'
-import { driftOf } from '../../../plugins/migration/kafka-view.ts'
 import { afterAbort, nextStep } from '../../../plugins/migration/steps.ts'
 import { resumeOffset } from '../../../plugins/mirror/resume.ts'
 import { take } from '../../../plugins/mirror/take.ts'

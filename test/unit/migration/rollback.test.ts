@@ -7,8 +7,8 @@ import {
   withReplayedEnds,
 } from '../../../plugins/gateway/apis/replayed-epochs.ts'
 import { hasFence } from '../../../plugins/gateway/shells.ts'
+import { driftOf } from '../../../plugins/migration/drift.ts'
 import { FRESH } from '../../../plugins/migration/journal.ts'
-import { driftOf } from '../../../plugins/migration/kafka-view.ts'
 import { forKafka, isReplayOf, outgoing } from '../../../plugins/migration/rollback/batches.ts'
 import { whyNotShell } from '../../../plugins/migration/rollback/refusals.ts'
 import { nextStep, replaysAfter } from '../../../plugins/migration/rollback/state.ts'

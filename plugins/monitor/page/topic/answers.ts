@@ -1,5 +1,6 @@
 // The parts that this page reads of a topic's status, plan and verification.
-import type { AlarmView, BillView, Phase } from '../../views.ts'
+import type { MovingStatus, VerifyFindings } from '../../../../schemas/endings.ts'
+import type { BillView, Phase } from '../../views.ts'
 
 export const topicPath = (name: string): string => `/topics/${encodeURIComponent(name)}`
 
@@ -7,12 +8,9 @@ export const monitorPath = (name: string, part: string): string =>
   `/monitor${topicPath(name)}/${part}`
 
 /** `GET /topics/{name}`. A classic topic lacks the optional fields. */
-export interface Status {
-  readonly name: string
+export interface Status extends MovingStatus {
   readonly phase: Phase
   readonly partitions: number
-  readonly table: string | null
-  readonly alarms: readonly AlarmView[]
   readonly rollback_until: string | null
   /** The mirror's. */
   readonly lag?: number
@@ -24,11 +22,6 @@ export interface Status {
   readonly freshness_objective_ms?: number | null
   readonly dead_letters?: number
   readonly failed_checks?: number
-  readonly migration?: {
-    readonly target: string
-    readonly error: string | null
-    readonly pause_ms: number | null
-  }
   readonly way_back?: {
     readonly state: 'open' | 'lost' | 'finalizing' | 'none'
     readonly reason: string | null
@@ -63,16 +56,9 @@ export interface Plan {
   } | null
 }
 
-export interface Report {
-  readonly name: string
-  readonly differs: boolean
+export interface Report extends VerifyFindings {
   readonly problems: readonly string[]
   readonly notes: readonly string[]
-  readonly comparisons: readonly {
-    readonly partition: number
-    readonly sides: readonly string[]
-    readonly difference: { readonly offset: number; readonly message: string } | null
-  }[]
 }
 
 /** `GET /topics/{name}/verify` */

@@ -1,6 +1,13 @@
 // Which actions a topic allows, and how far one has come. No I/O.
+import {
+  differenceLines,
+  finalizeEnding,
+  migrationEnding,
+  rollbackEnding,
+  verifyEnding,
+} from '../../../../schemas/endings.ts'
 import type { Session } from '../../views.ts'
-import { counted, formatCount, formatDuration } from '../shared/formats.ts'
+import { counted, formatCount } from '../shared/formats.ts'
 import type { Report, Status, Verification } from './answers.ts'
 
 /** Each is also the last part of its route. */
@@ -37,76 +44,40 @@ export function pendingAction({ phase, migration, way_back }: Status): Action | 
 }
 
 export function migrationProgress(status: Status): Progress {
-  const { name, phase, lag, kafka_records, migration } = status
-  if (phase === 'diskless') return done(`${name} is diskless.${pauseOf(migration)}`)
-  if (phase === 'classic') return failed(`${name} was cancelled or deleted meanwhile.`)
-  const stopped = status.alarms.find((alarm) => alarm.name === 'mirror-stopped')
-  const error = migration?.error ?? stopped?.message
-  if (error) return failed(`${name} stays on Kafka: ${error}`)
-  if (phase === 'cutover') return { state: 'running', message: 'Cutting over.' }
-  if (migration?.target !== 'diskless')
-    return failed(`${name} was told meanwhile to stay on Kafka.`)
-  if (lag === undefined) return { state: 'running', message: 'Mirroring.' }
-  const message = `Mirroring, ${counted(lag, 'record')} behind.`
-  return {
-    state: 'running',
-    message,
-    fraction: kafka_records ? 1 - lag / kafka_records : undefined,
-  }
+  const { phase, lag, kafka_records } = status
+  const ending = migrationEnding(status, 'diskless')
+  if (ending) return ending
+  if (phase === 'cutover') return running('Cutting over.')
+  if (lag === undefined) return running('Mirroring.')
+  const fraction = kafka_records ? 1 - lag / kafka_records : undefined
+  return running(`Mirroring, ${counted(lag, 'record')} behind.`, fraction)
 }
 
-export function rollbackProgress({ name, phase, way_back }: Status): Progress {
-  if (phase === 'classic') return failed(`${name} was cancelled or deleted meanwhile.`)
-  if (phase === 'diskless') {
-    return failed(`${name} is diskless. ${way_back?.reason ?? 'It was migrated again meanwhile.'}`)
-  }
-  if (phase !== 'rollback') {
-    return done(`${name} is back on Kafka, and still mirrored.${pauseOf(way_back)}`)
-  }
-  const left = counted(way_back?.records_to_replay ?? 0, 'record')
-  return { state: 'running', message: `Rolling back, ${left} to replay.` }
+export function rollbackProgress(status: Status): Progress {
+  const left = counted(status.way_back?.records_to_replay ?? 0, 'record')
+  return rollbackEnding(status) ?? running(`Rolling back, ${left} to replay.`)
 }
 
-export function finalizeProgress({ name, phase, way_back }: Status): Progress {
-  if (phase === 'classic') return failed(`${name} was deleted meanwhile.`)
-  if (way_back?.state === 'finalizing')
-    return { state: 'running', message: "Freeing Kafka's disks." }
-  return done(`${name} is finalized, and Kafka keeps no copy of it.`)
+export function finalizeProgress(status: Status): Progress {
+  return finalizeEnding(status) ?? running("Freeing Kafka's disks.")
 }
 
 export function verifyProgress(verification: Verification): Progress {
-  if (verification.state === 'failed') return failed(verification.error)
+  if (verification.state === 'failed') return { state: 'failed', message: verification.error }
   if (verification.state === 'done') return verdictOf(verification.report)
   const { records_read: read, records_due: due } = verification
-  const message = `Verifying, ${counted(read, 'record')} read.`
-  return { state: 'running', message, fraction: due > 0 ? read / due : undefined }
+  return running(`Verifying, ${counted(read, 'record')} read.`, due > 0 ? read / due : undefined)
 }
 
-function verdictOf({ name, differs, comparisons, problems, notes }: Report): Progress {
-  const differences = comparisons.flatMap(({ partition, difference }) =>
-    difference
-      ? [`Partition ${partition}, offset ${difference.offset}: ${difference.message}.`]
-      : [],
-  )
-  const lines = [...new Set([...problems, ...differences, ...notes])]
+function verdictOf(report: Report): Progress {
+  const lines = [...new Set([...report.problems, ...differenceLines(report), ...report.notes])]
   const details = lines.slice(0, MAX_DETAILS)
   if (lines.length > MAX_DETAILS) {
     details.push(`"icebridge verify" lists ${formatCount(lines.length - MAX_DETAILS)} more.`)
   }
-  if (differs) return { ...failed(`Found a difference in ${name}.`), details }
-  const hasTable = comparisons.some(({ sides }) => sides.includes('table'))
-  const scope = hasTable ? '' : ', but compared no row of a table'
-  return { ...done(`Found no difference in ${name}${scope}.`), details }
+  return { ...verifyEnding(report), details }
 }
 
-function pauseOf(step: { readonly pause_ms: number | null } | undefined): string {
-  return step?.pause_ms ? ` Producers were held for ${formatDuration(step.pause_ms)}.` : ''
-}
-
-function done(message: string): Progress {
-  return { state: 'done', message }
-}
-
-function failed(message: string): Progress {
-  return { state: 'failed', message }
+function running(message: string, fraction?: number): Progress {
+  return { state: 'running', message, fraction }
 }

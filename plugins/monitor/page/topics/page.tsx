@@ -1,7 +1,7 @@
 // Every topic, classic or diskless, under the alarms.
 import type { VNode } from 'preact'
 import { useMemo, useRef, useState } from 'preact/hooks'
-import type { Overview, Phase } from '../../views.ts'
+import { type Overview, PHASES } from '../../views.ts'
 import { counted, formatTime } from '../shared/formats.ts'
 import { Badge, Card, Loaded, Notice } from '../shared/parts.tsx'
 import { useResource } from '../shared/resource.ts'
@@ -11,8 +11,6 @@ import { Alarms } from './alarms.tsx'
 import { COLUMNS } from './columns.tsx'
 import { groupAlarms, NO_FILTER, pick } from './summary.ts'
 import { Totals } from './totals.tsx'
-
-const PHASES: readonly Phase[] = ['classic', 'mirroring', 'cutover', 'diskless', 'rollback']
 
 export function TopicsPage(): VNode {
   const overview = useResource<Overview>('/monitor/overview')
