@@ -6,7 +6,8 @@ import {
 } from '../../../schemas/kafka/codec.ts'
 import { CLUSTER } from '../broker/access.ts'
 import { type Handler, handler } from '../broker/handler.ts'
-import { CLUSTER_DENIED, DONE } from './rules.ts'
+import { DONE } from '../broker/refusal.ts'
+import { CLUSTER_DENIED } from './rules.ts'
 
 export const ABSENT: readonly Handler[] = [
   handler(ListPartitionReassignments, { min: 0, max: 0 }, async (call) =>

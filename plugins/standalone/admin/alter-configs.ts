@@ -9,12 +9,14 @@ import { ConfigResource } from '../../../schemas/kafka/configs.ts'
 import { type Failure, failureOf } from '../../../schemas/kafka/failure.ts'
 import { changesBetween, type Edit, EditOperation, type Topic } from '../../topics/service.ts'
 import { type Call, type Handler, handler } from '../broker/handler.ts'
-import { type Admin, liveTopics, untilKnown } from './context.ts'
+import { DONE, refusal } from '../broker/refusal.ts'
+import { liveTopics } from '../broker/view.ts'
+import { type Admin, untilKnown } from './context.ts'
 import { barred, type Named } from './describe-configs.ts'
 import { assertApplicable, asTopicEdits, editedSettings } from './edits.ts'
 import { changeTopicDefaults, readTopicDefaults } from './import.ts'
 import { KAFKA_DEFAULTS } from './kafka-settings.ts'
-import { DONE, distinct, illegalName, NO_TOPIC, REPEATED, refusal } from './rules.ts'
+import { distinct, illegalName, NO_TOPIC, REPEATED } from './rules.ts'
 
 interface Resource extends Named {
   readonly configs: readonly Edit[]
@@ -126,7 +128,7 @@ async function alterDefaults(
     keys.includes(key),
   )
   const changed: Topic[] = []
-  for (const { id, defaults } of liveTopics(admin)) {
+  for (const { id, defaults } of liveTopics(admin.topics)) {
     if (inForce.every(([key, value]) => defaults[key] === value)) continue
     changed.push(await topics.configure(id, {}, { ...defaults, ...Object.fromEntries(inForce) }))
   }

@@ -14,10 +14,6 @@ export interface Admin extends Pick<Needs, 'scope' | 'database' | 'topics' | 'of
   inTurn<T>(change: () => Promise<T>): Promise<T>
 }
 
-export function liveTopics({ topics }: Admin): Topic[] {
-  return topics.all().filter(({ deleted }) => !deleted)
-}
-
 /** The changes hold even if some worker is slow to say that it knows. */
 export async function untilKnown(
   { topics, scope }: Admin,

@@ -16,14 +16,15 @@ import { defaultTableName } from '../../iceberg/service.ts'
 import { DISKLESS, type NewTopic, type Topic } from '../../topics/service.ts'
 import { CLUSTER, type Rights, topic as topicNamed } from '../broker/access.ts'
 import { type Handler, handler } from '../broker/handler.ts'
-import { type Admin, liveTopics, untilKnown } from './context.ts'
+import { DONE, refusal } from '../broker/refusal.ts'
+import { liveTopics } from '../broker/view.ts'
+import { type Admin, untilKnown } from './context.ts'
 import { editedSettings } from './edits.ts'
 import { topicEntries } from './entries.ts'
 import { readTopicDefaults } from './import.ts'
 import { KAFKA_DEFAULTS } from './kafka-settings.ts'
 import {
   DENIED,
-  DONE,
   distinct,
   illegalLayout,
   isInternal,
@@ -32,7 +33,6 @@ import {
   noRoom,
   partitionsOf,
   REPEATED,
-  refusal,
   unusableName,
 } from './rules.ts'
 
@@ -124,7 +124,7 @@ function create(admin: Admin, wanted: Wanted, validateOnly: boolean): Promise<To
 
 async function plan(admin: Admin, wanted: Wanted): Promise<NewTopic | Failure> {
   const { name } = wanted
-  const live = liveTopics(admin)
+  const live = liveTopics(admin.topics)
   const badName = unusableName(name, live)
   if (badName) return badName
   const defaults = await defaultsInForce(admin)

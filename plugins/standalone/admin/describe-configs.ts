@@ -10,10 +10,12 @@ import type { Failure } from '../../../schemas/kafka/failure.ts'
 import type { ConfigEntry } from '../../topics/service.ts'
 import { CLUSTER, group, type Rights, topic as topicNamed } from '../broker/access.ts'
 import { type Handler, handler } from '../broker/handler.ts'
-import { type Admin, liveTopics } from './context.ts'
+import { DONE, refusal } from '../broker/refusal.ts'
+import { liveTopics } from '../broker/view.ts'
+import type { Admin } from './context.ts'
 import { defaultEntries, groupEntries, topicEntries, workerEntries } from './entries.ts'
 import { readTopicDefaults } from './import.ts'
-import { CLUSTER_DENIED, DENIED, DONE, illegalName, NO_TOPIC, refusal } from './rules.ts'
+import { CLUSTER_DENIED, DENIED, illegalName, NO_TOPIC } from './rules.ts'
 
 type Asked = DescribeConfigsRequestDescribeConfigsResource
 export type Named = Pick<Asked, 'resourceType' | 'resourceName'>
@@ -102,7 +104,7 @@ export function listConfigResources(admin: Admin): Handler {
     const names: [number, string[]][] = [
       [ConfigResource.BROKER_LOGGER, brokers],
       [ConfigResource.BROKER, brokers],
-      [ConfigResource.TOPIC, liveTopics(admin).map(({ name }) => name)],
+      [ConfigResource.TOPIC, liveTopics(admin.topics).map(({ name }) => name)],
     ]
     const configResources = names
       .filter(([type]) => asked.length === 0 || asked.includes(type))

@@ -1,7 +1,7 @@
 // Kafka's rules for the names and the partitions of topics.
-import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
 import type { Failure } from '../../../schemas/kafka/failure.ts'
 import type { Topic } from '../../topics/service.ts'
+import { refusal } from '../broker/refusal.ts'
 
 const MAX_NAME_LENGTH = 249
 /** For one topic, and for one request. Kafka has the second bound too. */
@@ -14,15 +14,10 @@ const INTERNAL = [
   '__share_group_state',
 ]
 
-export const DONE: Failure = { errorCode: ErrorCode.NONE, errorMessage: null }
 export const DENIED = refusal('TOPIC_AUTHORIZATION_FAILED', 'Authorization failed.')
 export const CLUSTER_DENIED = refusal('CLUSTER_AUTHORIZATION_FAILED', 'Authorization failed.')
 export const NO_TOPIC = refusal('UNKNOWN_TOPIC_OR_PARTITION', 'The topic does not exist.')
 export const REPEATED = refusal('INVALID_REQUEST', 'The request names it more than once.')
-
-export function refusal(code: keyof typeof ErrorCode, errorMessage: string): Failure {
-  return { errorCode: ErrorCode[code], errorMessage }
-}
 
 /** The first item of each key, and whether there were more. */
 export function distinct<T>(

@@ -9,17 +9,17 @@ import { type Failure, failureOf } from '../../../schemas/kafka/failure.ts'
 import type { Topic } from '../../topics/service.ts'
 import { CLUSTER, type Rights, topic as topicNamed } from '../broker/access.ts'
 import { type Handler, handler } from '../broker/handler.ts'
-import { type Admin, liveTopics, untilKnown } from './context.ts'
+import { DONE, refusal } from '../broker/refusal.ts'
+import { liveTopics } from '../broker/view.ts'
+import { type Admin, untilKnown } from './context.ts'
 import {
   DENIED,
-  DONE,
   distinct,
   illegalReplicas,
   MAX_PARTITIONS,
   NO_TOPIC,
   noRoom,
   REPEATED,
-  refusal,
 } from './rules.ts'
 
 type Growth = CreatePartitionsRequestCreatePartitionsTopic
@@ -89,7 +89,7 @@ export function createPartitions(admin: Admin): Handler {
       const { count } = growth
       const refused =
         illegalGrowth(growth, topic.partitions) ??
-        noRoom(count - topic.partitions, liveTopics(admin), admin.config['max.partitions'])
+        noRoom(count - topic.partitions, liveTopics(admin.topics), admin.config['max.partitions'])
       if (refused || call.body.validateOnly) return refused ?? DONE
       grown.push(
         await topics.grow(topic.id, count, (sql) => offsets.addPartitions(sql, topic.id, count)),

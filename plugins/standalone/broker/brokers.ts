@@ -11,6 +11,7 @@ import {
 } from './import.ts'
 import type { Needs } from './needs.ts'
 import { EMPTY_ROLL, inherit, type Roll, review } from './roll.ts'
+import { liveTopics } from './view.ts'
 
 const CHANNEL = 'standalone_brokers'
 const REVIEW_INTERVAL_MS = 5000
@@ -73,7 +74,7 @@ export class Brokers {
     if (roll.seats.length > 0) return roll
     const { topics, offsets } = this.#needs
     let highest = 0
-    for (const { id } of topics.all().filter(({ deleted }) => !deleted)) {
+    for (const { id } of liveTopics(topics)) {
       for (const { leaderEpoch } of await offsets.bounds(id)) {
         highest = Math.max(highest, leaderEpoch)
       }

@@ -78,7 +78,7 @@ export function describeGroups({ store, scope }: Context): Handler {
   return handler(DescribeGroups, { min: 0, max: 6 }, async (call) => {
     const { body, header } = call
     const groups: Description[] = []
-    for (const groupId of body.groups) {
+    for (const groupId of new Set(body.groups)) {
       const refuse = (errorCode: number): Description => ({ groupId, errorCode })
       const look = async (): Promise<Description> => {
         const found = describe(groupId, await store.read(groupId), header.apiVersion)

@@ -2,6 +2,7 @@
 import type { Dialect, Transaction } from '../../../runtime/services.ts'
 import { nowMs } from '../../../runtime/sql/portable.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
+import { groupBy } from '../../../schemas/group-by.ts'
 import { CLASSIC } from './classic/kind.ts'
 import { EMPTY } from './classic/state.ts'
 import { isStorable, MAX_ID_BYTES } from './guards.ts'
@@ -21,13 +22,7 @@ export async function importOffsets(
   dialect: Dialect,
   rows: readonly ImportedOffset[],
 ): Promise<void> {
-  const byGroup = new Map<string, Offset[]>()
-  for (const row of rows) {
-    const offsets = byGroup.get(row.groupId) ?? []
-    byGroup.set(row.groupId, offsets)
-    offsets.push(row)
-  }
-  for (const [groupId, offsets] of byGroup) {
+  for (const [groupId, offsets] of groupBy(rows, (row) => row.groupId)) {
     if (!isStorable(groupId)) {
       const cause = `The id of the group ${groupId} has a NUL or over ${MAX_ID_BYTES} bytes`
       throw new IcebridgeError('invalid', `${cause}. Move its consumers to another, and delete it.`)

@@ -9,7 +9,7 @@ import type { Group, GroupKind, Moment } from './kind.ts'
 import type { Tables } from './tables.ts'
 
 /** Of a whole group as JSON, with its members' subscriptions and assignments. */
-export const MAX_GROUP_BYTES = 32 * 2 ** 20
+const MAX_GROUP_BYTES = 32 * 2 ** 20
 const CACHE_BYTES = 2 * MAX_GROUP_BYTES
 /** The type of a row that is only there to be locked. It is never committed. */
 const ABSENT = 'absent'

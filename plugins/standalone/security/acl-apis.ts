@@ -3,11 +3,13 @@ import type { Logger } from 'pino'
 import { isKind } from '../../../schemas/errors.ts'
 import { groupBy } from '../../../schemas/group-by.ts'
 import { CreateAcls, DeleteAcls, DescribeAcls } from '../../../schemas/kafka/codec.ts'
+import type { Failure } from '../../../schemas/kafka/failure.ts'
 import { type Call, type Handler, handler } from '../broker/handler.ts'
+import { DONE, refusal } from '../broker/refusal.ts'
 import type { AclCache } from './acl-cache.ts'
 import { addAcls, removeAcls } from './acl-rows.ts'
 import { aclOf, aclProblem, filterProblem, isFound } from './acls.ts'
-import { audit, DONE, type Outcome, refusal, unlessAllowed } from './outcomes.ts'
+import { audit, unlessAllowed } from './guards.ts'
 
 const VERSIONS = { min: 1, max: 3 }
 /** Kafka's bound too. */
@@ -18,18 +20,18 @@ const MAX_FILTERS = 1000
 /** This code also tells the gateway that it need not ask about a client's rights. */
 const DISABLED = refusal('SECURITY_DISABLED', 'ACLs are off. Set super.users on every worker.')
 
-function invalid(problem: string | undefined): Outcome | undefined {
+function invalid(problem: string | undefined): Failure | undefined {
   return problem === undefined ? undefined : refusal('INVALID_REQUEST', problem)
 }
 
-function overBound(error: unknown): Outcome {
+function overBound(error: unknown): Failure {
   if (isKind(error, 'invalid')) return refusal('INVALID_REQUEST', error.message)
   throw error
 }
 
 export function aclHandlers(cache: AclCache, checksAcls: boolean, log: Logger): Handler[] {
   const unlessOn = checksAcls ? undefined : DISABLED
-  const unlessChangeable = (call: Call<unknown>, count: number, max: number): Outcome | undefined =>
+  const unlessChangeable = (call: Call<unknown>, count: number, max: number): Failure | undefined =>
     unlessAllowed(call, 'alter') ??
     unlessOn ??
     invalid(count > max ? `Send at most ${max} of these in one request.` : undefined)

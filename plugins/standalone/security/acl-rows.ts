@@ -6,7 +6,7 @@ import { type Acl, type AclFilter, isFound } from './acls.ts'
 import { raiseRevision, tablesOf } from './tables.ts'
 
 /** Every worker holds them all in memory. */
-export const MAX_ACLS = 100_000
+const MAX_ACLS = 100_000
 const ROWS_PER_STATEMENT = 500
 
 function idOf(acl: Acl): string {

@@ -17,7 +17,7 @@ export interface Acl {
 export type AclFilter = DeleteAclsRequestDeleteAclsFilter
 
 /** In a filter, for each of the four codes. */
-export const ANY = 1
+const ANY = 1
 export const ALL_OPERATIONS = 2
 export const WILDCARD = '*'
 export const RESOURCE_TYPES = { topic: 2, group: 3, cluster: 4, 'transactional-id': 5 } as const

@@ -4,8 +4,9 @@ import type {
   AlterUserScramCredentialsRequestScramCredentialDeletion as Deletion,
   AlterUserScramCredentialsRequestScramCredentialUpsertion as Upsertion,
 } from '../../../schemas/kafka/codec.ts'
+import type { Failure } from '../../../schemas/kafka/failure.ts'
+import { DONE, refusal } from '../broker/refusal.ts'
 import { credentialOf, MAX_ITERATIONS, MIN_ITERATIONS, SCRAMS, type Scram } from './credentials.ts'
-import { DONE, type Outcome, refusal } from './outcomes.ts'
 import { tablesOf } from './tables.ts'
 
 const MAX_NAME_LENGTH = 255
@@ -16,11 +17,11 @@ export const TWICE = refusal('DUPLICATE_RESOURCE', 'A request may name each user
 export const MISSING = refusal('RESOURCE_NOT_FOUND', 'The user has no such credential.')
 const UNKNOWN = refusal('UNSUPPORTED_SASL_MECHANISM', 'Use SCRAM-SHA-256 or SCRAM-SHA-512.')
 
-function unacceptable(message: string): Outcome {
+function unacceptable(message: string): Failure {
   return refusal('UNACCEPTABLE_CREDENTIAL', message)
 }
 
-function weaknessOf({ salt, iterations, saltedPassword }: Upsertion): Outcome | undefined {
+function weaknessOf({ salt, iterations, saltedPassword }: Upsertion): Failure | undefined {
   if (iterations < MIN_ITERATIONS || iterations > MAX_ITERATIONS) {
     return unacceptable(`Use from ${MIN_ITERATIONS} to ${MAX_ITERATIONS} iterations.`)
   }
@@ -29,7 +30,7 @@ function weaknessOf({ salt, iterations, saltedPassword }: Upsertion): Outcome | 
   return unacceptable(`Give a salted password, and a salt of 1 to ${MAX_SALT_BYTES} bytes.`)
 }
 
-async function upsert(transaction: Transaction, scram: Scram, given: Upsertion): Promise<Outcome> {
+async function upsert(transaction: Transaction, scram: Scram, given: Upsertion): Promise<Failure> {
   const { name, salt, iterations, saltedPassword } = given
   const tables = tablesOf(transaction)
   const { others } = await tables
@@ -59,7 +60,7 @@ async function upsert(transaction: Transaction, scram: Scram, given: Upsertion):
 export async function changeCredential(
   transaction: Transaction,
   [change, another]: readonly (Deletion | Upsertion)[],
-): Promise<Outcome> {
+): Promise<Failure> {
   if (!change?.name || change.name.length > MAX_NAME_LENGTH || change.name.includes('\0')) {
     return unacceptable(`A user's name has 1 to ${MAX_NAME_LENGTH} characters, and no NUL.`)
   }

@@ -4,8 +4,8 @@ import { IcebridgeError } from '../../../schemas/errors.ts'
 import { ApiVersions, SaslAuthenticate, SaslHandshake } from '../../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
 import { type Client, type Handler, handler } from '../broker/handler.ts'
+import { DONE, refusal } from '../broker/refusal.ts'
 import { type Directory, firstStep, type Step } from './mechanisms.ts'
-import { DONE, refusal } from './outcomes.ts'
 import type { Mechanism } from './settings.ts'
 
 export interface LoginPolicy {

@@ -13,7 +13,7 @@ import {
 import { IcebridgeError } from '../../../schemas/errors.ts'
 import { GATEWAY_SETTINGS } from '../../gateway/service.ts'
 
-export const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'] as const
+const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'] as const
 export type Mechanism = (typeof MECHANISMS)[number]
 
 /** Each costs two key derivations at every start. */

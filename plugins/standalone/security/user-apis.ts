@@ -6,9 +6,11 @@ import {
   AlterUserScramCredentials,
   DescribeUserScramCredentials,
 } from '../../../schemas/kafka/codec.ts'
+import type { Failure } from '../../../schemas/kafka/failure.ts'
 import { type Handler, handler } from '../broker/handler.ts'
+import { DONE, refusal } from '../broker/refusal.ts'
 import { changeCredential, MISSING, TWICE } from './credential-changes.ts'
-import { audit, DONE, type Outcome, refusal, unlessAllowed } from './outcomes.ts'
+import { audit, unlessAllowed } from './guards.ts'
 import { raiseRevision, tablesOf } from './tables.ts'
 import type { Users } from './users.ts'
 
@@ -62,7 +64,7 @@ export function userHandlers(database: Database, users: Users, log: Logger): Han
     const refused =
       unlessAllowed(call, 'alter') ?? (changes.size > MAX_CHANGES ? TOO_MANY : undefined)
     if (refused) return { results: [...changes.keys()].map((user) => ({ user, ...refused })) }
-    const results: (Outcome & { user: string })[] = []
+    const results: (Failure & { user: string })[] = []
     await database.transaction(async (transaction) => {
       await raiseRevision(transaction)
       for (const [user, own] of changes) {

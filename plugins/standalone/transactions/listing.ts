@@ -51,7 +51,7 @@ export function describeTransactions(
 
   return handler(DescribeTransactions, { min: 0, max: 0 }, async (call) => {
     const transactionStates: Description[] = []
-    for (const id of call.body.transactionalIds) {
+    for (const id of new Set(call.body.transactionalIds)) {
       const found = await describe(call, id).catch((error: unknown) => ({
         errorCode: coordinator.failed(error),
       }))

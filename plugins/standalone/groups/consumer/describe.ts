@@ -9,11 +9,12 @@ import type { Topics } from '../../../topics/service.ts'
 import { authorizedOperations, group as groupNamed, topic } from '../../broker/access.ts'
 import { type Call, type Handler, handler } from '../../broker/handler.ts'
 import type { Needs } from '../../broker/needs.ts'
+import { bare, refusal } from '../../broker/refusal.ts'
+import { liveById } from '../../broker/view.ts'
 import { checkNamedAccess, guarded } from '../guards.ts'
 import type { GroupStore } from '../store.ts'
 import { type Assignment, toList } from './assignment.ts'
 import { stateName } from './kind.ts'
-import { bare, refusal } from './refusal.ts'
 import type { ConsumerGroup } from './state.ts'
 import { assignorOf } from './target.ts'
 
@@ -23,8 +24,8 @@ const CONSUMER_MEMBER = 1
 function describe(call: Call<Request>, group: ConsumerGroup, topics: Topics): Draft<Described> {
   const named = (assignment: Assignment) => ({
     topicPartitions: toList(assignment).flatMap((one) => {
-      const found = topics.byId(one.topicId)
-      return found && !found.deleted ? [{ ...one, topicName: found.name }] : []
+      const found = liveById(topics, one.topicId)
+      return found ? [{ ...one, topicName: found.name }] : []
     }),
   })
   const members = group.members.map((member) => ({

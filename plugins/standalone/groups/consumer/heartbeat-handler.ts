@@ -1,5 +1,6 @@
 // Answers ConsumerGroupHeartbeat: checks rights, and takes the group's lock only to change it.
 import { randomBytes } from 'node:crypto'
+import type { Failure } from '../../../../schemas/kafka/failure.ts'
 import {
   ConsumerGroupHeartbeat,
   type ConsumerGroupHeartbeatRequest as Request,
@@ -7,13 +8,14 @@ import {
 import { group as groupNamed, topic } from '../../broker/access.ts'
 import { type Call, type Handler, handler } from '../../broker/handler.ts'
 import type { Needs } from '../../broker/needs.ts'
+import { bare, refusal } from '../../broker/refusal.ts'
+import { liveTopics } from '../../broker/view.ts'
 import { guarded, isStorable } from '../guards.ts'
 import type { Group } from '../kind.ts'
 import type { GroupStore, Outcome } from '../store.ts'
 import { type Beat, type Beaten, heartbeat, type Rules } from './heartbeat.ts'
 import { holderOf } from './identify.ts'
 import { Patterns, UnusablePattern } from './patterns.ts'
-import { bare, type Refusal, refusal } from './refusal.ts'
 import { type ConsumerGroup, JOINING, memberOf, NEW_GROUP } from './state.ts'
 import { validate } from './validate.ts'
 
@@ -25,7 +27,7 @@ function stateOf(stored: Group | undefined): ConsumerGroup {
   return stored?.type === 'consumer' ? (stored.state as ConsumerGroup) : NEW_GROUP
 }
 
-function check({ body, header, may }: Call<Request>): Refusal | undefined {
+function check({ body, header, may }: Call<Request>): Failure | undefined {
   if (!may('read', groupNamed(body.groupId))) return refusal('GROUP_AUTHORIZATION_FAILED')
   if (body.subscribedTopicNames?.some((name) => !may('describe', topic(name)))) {
     return refusal('TOPIC_AUTHORIZATION_FAILED')
@@ -50,7 +52,7 @@ export function heartbeatHandler(
   ): Promise<Beat> {
     const member = holderOf(group, request.instanceId) ?? memberOf(group, request.memberId)
     const pattern = request.subscribedTopicRegex ?? member?.pattern ?? ''
-    const existing = () => topics.all().flatMap(({ name, deleted }) => (deleted ? [] : [name]))
+    const existing = () => liveTopics(topics).map(({ name }) => name)
     const matching = pattern === '' ? [] : await patterns.matching(pattern, existing())
     return {
       request,

@@ -5,11 +5,11 @@ import type {
   ConsumerGroupHeartbeatRequest as Request,
   ConsumerGroupHeartbeatResponse as Response,
 } from '../../../../schemas/kafka/generated/consumer-group-heartbeat.ts'
+import { isRefusal } from '../../broker/refusal.ts'
 import { fromList, NOTHING, toList } from './assignment.ts'
 import { isAssignor } from './assignors.ts'
 import { joiner, sender } from './identify.ts'
 import { reconcile } from './reconcile.ts'
-import { isRefusal } from './refusal.ts'
 import { AWAY, type ConsumerGroup, JOINING, type Member, memberOf, withMember } from './state.ts'
 import { retarget, type TopicFinder, withoutMembers } from './target.ts'
 

@@ -1,7 +1,9 @@
 // Finds the member that a heartbeat speaks for, or the reason why it may not.
+
+import type { Failure } from '../../../../schemas/kafka/failure.ts'
 import type { ConsumerGroupHeartbeatRequest as Request } from '../../../../schemas/kafka/generated/consumer-group-heartbeat.ts'
+import { refusal } from '../../broker/refusal.ts'
 import { fromList, isEmpty, NOTHING, without } from './assignment.ts'
-import { type Refusal, refusal } from './refusal.ts'
 import { AWAY, type ConsumerGroup, JOINING, type Member, memberOf } from './state.ts'
 
 export function holderOf(group: ConsumerGroup, instanceId: string | null): Member | undefined {
@@ -37,7 +39,7 @@ export function joiner(
   { memberId, instanceId }: Request,
   maxSize: number,
   nowMs: number,
-): Member | Refusal {
+): Member | Failure {
   const known = memberOf(group, memberId)
   const holder = holderOf(group, instanceId)
   if (holder && holder !== known && (holder.epoch !== AWAY || known)) {
@@ -59,7 +61,7 @@ function isInStep(member: Member, { memberEpoch, topicPartitions }: Request): bo
 }
 
 /** For a heartbeat that does not join. */
-export function sender(group: ConsumerGroup, request: Request): Member | Refusal {
+export function sender(group: ConsumerGroup, request: Request): Member | Failure {
   const { memberId, instanceId, memberEpoch } = request
   const member = instanceId === null ? memberOf(group, memberId) : holderOf(group, instanceId)
   if (!member) return refusal('UNKNOWN_MEMBER_ID', `${memberId} is not a member, and must join.`)

@@ -1,7 +1,9 @@
 // What is wrong with a heartbeat, whatever the state of its group.
+
+import type { Failure } from '../../../../schemas/kafka/failure.ts'
 import type { ConsumerGroupHeartbeatRequest } from '../../../../schemas/kafka/generated/consumer-group-heartbeat.ts'
+import { refusal } from '../../broker/refusal.ts'
 import { ASSIGNORS, isAssignor } from './assignors.ts'
-import { type Refusal, refusal } from './refusal.ts'
 import { AWAY, JOINING } from './state.ts'
 
 function isBlank(text: string | null): boolean {
@@ -29,7 +31,7 @@ function flawIn(request: ConsumerGroupHeartbeatRequest, version: number): string
 export function validate(
   request: ConsumerGroupHeartbeatRequest,
   version: number,
-): Refusal | undefined {
+): Failure | undefined {
   const flaw = flawIn(request, version)
   if (flaw) return refusal('INVALID_REQUEST', flaw)
   if (request.serverAssignor === null || isAssignor(request.serverAssignor)) return undefined

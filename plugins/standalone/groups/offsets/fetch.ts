@@ -1,4 +1,6 @@
 // OffsetFetch, for one group or several, and for the named partitions or all.
+
+import { groupBy } from '../../../../schemas/group-by.ts'
 import type { Draft } from '../../../../schemas/kafka/api.ts'
 import { OffsetFetch } from '../../../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../../../schemas/kafka/error-codes.ts'
@@ -9,9 +11,10 @@ import type {
 } from '../../../../schemas/kafka/generated/offset-fetch.ts'
 import { topic } from '../../broker/access.ts'
 import { type Call, type Handler, handler } from '../../broker/handler.ts'
+import { liveById } from '../../broker/view.ts'
 import type { Context } from '../context.ts'
 import { checkAccess, guarded } from '../guards.ts'
-import { catchUp, findTopic, liveTopic, type Named } from './named-topics.ts'
+import { catchUp, findTopic, type Named } from './named-topics.ts'
 import { GroupOffsets, keyOf, type Offset } from './store.ts'
 
 type Wanted = Named & { readonly partitionIndexes: readonly number[] }
@@ -109,14 +112,9 @@ async function read(
 
 /** The partitions that have offsets, without the topics that the client may not know of. */
 function everything({ topics }: Context, call: Call<unknown>, committed: Offset[]): Wanted[] {
-  const byTopic = new Map<string, number[]>()
-  for (const { topicId, partition } of committed) {
-    const partitions = byTopic.get(topicId) ?? []
-    byTopic.set(topicId, partitions)
-    partitions.push(partition)
-  }
-  return [...byTopic].flatMap(([topicId, partitionIndexes]) => {
-    const name = liveTopic(topics, topicId)?.name
+  return [...groupBy(committed, ({ topicId }) => topicId)].flatMap(([topicId, offsets]) => {
+    const partitionIndexes = offsets.map(({ partition }) => partition)
+    const name = liveById(topics, topicId)?.name
     return name && call.may('describe', topic(name)) ? { name, topicId, partitionIndexes } : []
   })
 }

@@ -2,6 +2,7 @@
 import { ErrorCode } from '../../../../schemas/kafka/error-codes.ts'
 import type { Topic, Topics } from '../../../topics/service.ts'
 import { type Operation, type Rights, topic } from '../../broker/access.ts'
+import { liveById } from '../../broker/view.ts'
 
 export interface Named {
   /** Empty in the versions that give an id. */
@@ -14,11 +15,6 @@ export interface Found {
   readonly errorCode: number
 }
 
-export function liveTopic(topics: Topics, id: string): Topic | undefined {
-  const found = topics.byId(id)
-  return found?.deleted ? undefined : found
-}
-
 export function findTopic(
   topics: Topics,
   call: Rights,
@@ -26,7 +22,7 @@ export function findTopic(
   { name, topicId }: Named,
   isById = false,
 ): Found {
-  const found = isById ? liveTopic(topics, topicId ?? '') : topics.byName(name)
+  const found = isById ? liveById(topics, topicId ?? '') : topics.byName(name)
   if (isById && !found) return { errorCode: ErrorCode.UNKNOWN_TOPIC_ID }
   if (!call.may(operation, topic(found?.name ?? name))) {
     return { errorCode: ErrorCode.TOPIC_AUTHORIZATION_FAILED }

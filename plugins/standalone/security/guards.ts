@@ -1,24 +1,14 @@
-// How requests about users and ACLs end, and the line that each change leaves in the log.
+// Who may ask about users and ACLs, and the line that each change leaves in the log.
 import type { Logger } from 'pino'
-import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
+import type { Failure } from '../../../schemas/kafka/failure.ts'
 import { CLUSTER } from '../broker/access.ts'
 import type { Call } from '../broker/handler.ts'
-
-export interface Outcome {
-  readonly errorCode: number
-  readonly errorMessage: string | null
-}
-
-export const DONE: Outcome = { errorCode: ErrorCode.NONE, errorMessage: null }
-
-export function refusal(code: keyof typeof ErrorCode, errorMessage: string): Outcome {
-  return { errorCode: ErrorCode[code], errorMessage }
-}
+import { refusal } from '../broker/refusal.ts'
 
 export function unlessAllowed(
   call: Call<unknown>,
   operation: 'alter' | 'describe',
-): Outcome | undefined {
+): Failure | undefined {
   if (call.may(operation, CLUSTER)) return undefined
   const message = `${call.client.principal} has no right to ${operation} the cluster.`
   return refusal('CLUSTER_AUTHORIZATION_FAILED', message)
