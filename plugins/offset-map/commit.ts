@@ -1,9 +1,12 @@
 // The transaction that turns an uploaded WAL object into part of the log.
+import { sql } from 'kysely'
 import type { Transaction } from '../../runtime/services.ts'
+import { nowMs as databaseClock } from '../../runtime/sql/portable.ts'
 import { pause } from '../../runtime/waiting.ts'
 import { IcebridgeError, isKind } from '../../schemas/errors.ts'
 import { type MapContext, tablesOf } from './context.ts'
 import { type CommitState, decideCommit } from './decide-commit.ts'
+import { REMEMBER_COMMITTED_MS } from './objects.ts'
 import { PartitionDraft } from './partition-draft.ts'
 import { loadProducers, saveProducers } from './producers.ts'
 import { extentRow, keyRow, larger } from './rows.ts'
@@ -21,8 +24,16 @@ const MAX_DOUBT_MS = 30_000
 const MAX_RETRY_PAUSE_MS = 500
 
 interface LockedState extends CommitState {
-  /** By the database's clock, and no earlier than any commit to these partitions. */
+  /** By the database's clock. */
+  readonly clockMs: bigint
+  /** The same, but no earlier than any commit to these partitions. */
   readonly nowMs: bigint
+}
+
+/** A try that got as far as asking to commit. The object's row names the one that went through. */
+interface Try {
+  readonly committed: Committed
+  readonly clockMs: bigint
 }
 
 export async function commit(
@@ -30,8 +41,7 @@ export async function commit(
   upload: Upload,
   witness?: Witness,
 ): Promise<Committed> {
-  // What each try decided that got as far as asking to commit. The object's row names the winner.
-  const tries: Committed[] = []
+  const tries: Try[] = []
   const deadlineMs = performance.now() + MAX_DOUBT_MS
   for (let pauseMs = 0; ; pauseMs = Math.min(pauseMs * 2 + 10, MAX_RETRY_PAUSE_MS)) {
     try {
@@ -53,7 +63,7 @@ async function tryCommit(
   context: MapContext,
   transaction: Transaction,
   upload: Upload,
-  tries: Committed[],
+  tries: Try[],
 ): Promise<Committed> {
   const state = await lockState(context, transaction, upload)
   const committed = decideCommit(upload, state)
@@ -69,9 +79,10 @@ async function tryCommit(
     },
   ])
   if (inserted.length === 0) return earlierOutcome(transaction, upload, tries)
+  if (tries[0]) await checkRemembered(context, transaction, upload, tries[0])
   await writeGrowth(context, transaction, state)
   await upload.within?.(transaction, committed)
-  tries.push(committed)
+  tries.push({ committed, clockMs: state.clockMs })
   return committed
 }
 
@@ -104,7 +115,7 @@ async function lockState(
     nowMs = larger(nowMs, row.committed_ms)
   }
   await loadProducers(context, transaction, upload, drafts, clockMs)
-  return { routeEpochs, lostLeases, drafts, nowMs }
+  return { routeEpochs, lostLeases, drafts, clockMs, nowMs }
 }
 
 function checkAge(upload: Upload, clockMs: bigint): void {
@@ -116,10 +127,27 @@ function checkAge(upload: Upload, clockMs: bigint): void {
   )
 }
 
+/**
+ * That the object had no row proves the earlier tries failed only while a row would still be there.
+ * The clock is read after the insert, since the worker may have been frozen at any point before it.
+ */
+async function checkRemembered(
+  { database }: MapContext,
+  transaction: Transaction,
+  upload: Upload,
+  first: Try,
+): Promise<void> {
+  const { rows } = await sql`
+    select 1 where ${databaseClock(database.dialect)} - ${first.clockMs} < ${REMEMBER_COMMITTED_MS}
+  `.execute(transaction)
+  if (rows.length > 0) return
+  throw new IcebridgeError('conflict', `It is too late to tell if ${upload.key} was committed.`)
+}
+
 async function earlierOutcome(
   transaction: Transaction,
   upload: Upload,
-  tries: readonly Committed[],
+  tries: readonly Try[],
 ): Promise<Committed> {
   const { attempt } = await tablesOf(transaction)
     .selectFrom('log_objects')
@@ -127,7 +155,7 @@ async function earlierOutcome(
     .where('object_key', '=', upload.key)
     .executeTakeFirstOrThrow()
   const outcome = attempt === null ? undefined : tries[Number(attempt)]
-  if (outcome !== undefined) return outcome
+  if (outcome !== undefined) return outcome.committed
   const fate = attempt === null ? 'swept away before its commit' : 'committed before'
   throw new IcebridgeError('conflict', `${upload.key} was ${fate}.`)
 }

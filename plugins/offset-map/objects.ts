@@ -4,10 +4,12 @@ import type { Database, Transaction } from '../../runtime/services.ts'
 import { bulkRows, nowMs, rowLock } from '../../runtime/sql/portable.ts'
 import { type MapContext, tablesOf } from './context.ts'
 import { requestReview } from './reviews.ts'
-import { MAX_UPLOAD_AGE_MS } from './service.ts'
 
-/** Past this, a commit of the same upload is refused for its age, whatever the clock's skew. */
-const REMEMBER_COMMITTED_MS = 3 * MAX_UPLOAD_AGE_MS
+/**
+ * How long a deleted object's row tells a repeated commit that it went through. A later repeat is
+ * refused, and a repeated swap finds its extents gone.
+ */
+export const REMEMBER_COMMITTED_MS = 120_000
 /** A swap has no age limit, so an abandoned file is remembered for longer than a job can stall. */
 const REMEMBER_ABANDONED_MS = 30 * 86_400_000
 

@@ -88,7 +88,6 @@ export async function openOffsetMap(needs: MapNeeds): Promise<OpenOffsetMap> {
     boundsOfAll: (topicIds) => readBoundsOfAll(database, topicIds),
     epochs: (key) => readEpochs(context, key),
     aborts: (key, from, to) => readAborts(context, key, from, to),
-    abortedIn: async (key, from, to) => (await readAborts(context, key, from, to))?.aborted ?? [],
     markerCursors: (topicId, within) => readMarkerCursors(context, topicId, within),
     producers: (key) => readProducerViews(context, key),
     openEpochs: (producerId, keys) => readOpenEpochs(context, producerId, keys),

@@ -6,7 +6,6 @@ import type { RowFaults } from '../../schemas/rows/value-writer.ts'
 import type { Topic } from '../topics/service.ts'
 import type { Committed, Upload } from './commit-types.ts'
 import type {
-  AbortedTransaction,
   Aborts,
   Bounds,
   Change,
@@ -63,10 +62,8 @@ export interface OffsetMap {
   epochs(key: PartitionKey): Promise<EpochStart[]>
   /**
    * The aborted transactions that overlap the offsets from `from` up to `to`, by first offset. One
-   * is forgotten once its marker has left the WAL.
+   * is forgotten once its marker has left the WAL, which the bounds beside them tell.
    */
-  abortedIn(key: PartitionKey, from: bigint, to: bigint): Promise<AbortedTransaction[]>
-  /** As `abortedIn`, with the bounds that tell what may have been forgotten. */
   aborts(key: PartitionKey, from: bigint, to: bigint): Promise<Aborts | undefined>
   /** By partition number, the source offset of the next marker. */
   markerCursors(topicId: string, transaction?: Transaction): Promise<bigint[]>

@@ -1,19 +1,17 @@
 // A standalone worker under steady load for SOAK_MINUTES: whatever it holds must stop growing.
 import { startWorker } from '../support/worker.ts'
 import type { BenchRow } from './run.ts'
-import { measure, SLOW_TO_SETTLE } from './soak/gauges.ts'
+import { measure } from './soak/gauges.ts'
 import { isFlat, type Sample, type Trend, trendsOf } from './soak/growth.ts'
 import { type Chore, FORGETFUL, prepareLoad, repeat } from './soak/load.ts'
 
 const MINUTES = Number(process.env.SOAK_MINUTES ?? 20)
 const SAMPLE_EVERY_MS = 5000
-const GROWS = 'GROWS'
 
 function verdictOn(trend: Trend): string {
-  const { name, first, middle, last } = trend
-  if (isFlat(trend)) return last > middle && middle > first ? 'rises within its margin' : ''
-  const neededMinutes = SLOW_TO_SETTLE.names.includes(name) ? 3 * SLOW_TO_SETTLE.minutes : 0
-  return MINUTES < neededMinutes ? `grows, and takes ${neededMinutes} minutes to judge` : GROWS
+  const { first, middle, last } = trend
+  if (!isFlat(trend)) return 'GROWS'
+  return last > middle && middle > first ? 'rises within its margin' : ''
 }
 
 function rowOf(trend: Trend): BenchRow {
@@ -55,7 +53,7 @@ export default async function soak(): Promise<BenchRow[]> {
   const trends = trendsOf(samples)
   const faults = [
     ...stalled.map(([topic]) => `Nothing was read from ${topic} in the last tenth of the run.`),
-    ...trends.filter((trend) => verdictOn(trend) === GROWS).map(({ name }) => `"${name}" grows.`),
+    ...trends.filter((trend) => !isFlat(trend)).map(({ name }) => `"${name}" grows.`),
   ]
   if (faults.length > 0) {
     console.error(`${worker.program.tail()}\n\nThe soak failed:\n${faults.join('\n')}\n`)

@@ -173,7 +173,7 @@ describe.each(DIALECTS)('on %s', (dialect) => {
     })
     await mark(marker(1, 'abort'))
     expect(await committed(1n)).toEqual([])
-    expect(await reader.offsets.abortedIn(key, 0n, 1n)).toEqual([
+    expect((await reader.offsets.aborts(key, 0n, 1n))?.aborted).toEqual([
       { producerId: 1n, firstOffset: 0n, markerOffset: 3n },
     ])
     await writer.offsets.eraseLog(topic)
@@ -182,7 +182,7 @@ describe.each(DIALECTS)('on %s', (dialect) => {
     )
     await write('d', 1, 0)
     await mark(marker(1, 'commit'))
-    expect(await reader.offsets.abortedIn(key, 0n, 9n)).toEqual([])
+    expect((await reader.offsets.aborts(key, 0n, 9n))?.aborted).toEqual([])
   })
 
   test('names no transaction whose marker was compacted, and one that is half compacted', async () => {
@@ -206,7 +206,7 @@ describe.each(DIALECTS)('on %s', (dialect) => {
     await mark(marker(1, 'abort'))
     expect((await fetchAt(0n)).aborted).toHaveLength(1)
     await compact(reader, topic)
-    expect(await reader.offsets.abortedIn(key, 0n, 2n)).toEqual([])
+    expect((await reader.offsets.aborts(key, 0n, 2n))?.aborted).toEqual([])
     const { records, aborted } = await fetchAt(0n)
     expect(consume(records, 0n, aborted)).toEqual({ seen: [], next: 2n })
     expect(records.flatMap(splitBatches).map(readMarker)).toMatchObject([
@@ -255,7 +255,9 @@ describe.each(DIALECTS)('on %s', (dialect) => {
       await copy(data(0, 1))
       expect(await writer.offsets.trim(key, 9n, true)).toMatchObject({ firstOpen: undefined })
       await copy(data(9, 1), end(10, 1, 'commit'))
-      expect(await reader.offsets.abortedIn(key, 0n, 11n)).toMatchObject([{ firstOffset: 0n }])
+      expect((await reader.offsets.aborts(key, 0n, 11n))?.aborted).toMatchObject([
+        { firstOffset: 0n },
+      ])
       expect(await committed(9n)).toEqual(['9'])
     })
 
@@ -267,7 +269,7 @@ describe.each(DIALECTS)('on %s', (dialect) => {
       await copy(...shared.slice(1))
       expect(await bounds()).toMatchObject({ highWatermark: 4n, lastStable: 2n })
       await copy(end(4, 2, 'abort'))
-      expect(await reader.offsets.abortedIn(key, 0n, 5n)).toEqual([
+      expect((await reader.offsets.aborts(key, 0n, 5n))?.aborted).toEqual([
         { producerId: 1n, firstOffset: 0n, markerOffset: 3n },
         { producerId: 2n, firstOffset: 2n, markerOffset: 4n },
       ])

@@ -9,10 +9,6 @@ import type { Reading } from './growth.ts'
 
 const KIB = 1024
 const MIB = 1024 * KIB
-const WHOLE_DATABASE = 'database'
-
-/** A deleted object's row stays for 30 minutes, which no setting shortens, so these level off late. */
-export const SLOW_TO_SETTLE = { names: [WHOLE_DATABASE, 'rows: log_objects'], minutes: 32 }
 
 async function processes(worker: Worker): Promise<Reading[]> {
   const { pid } = worker.program.child
@@ -52,13 +48,10 @@ function database(worker: Worker): Reading[] {
   const number = (query: string): number => Number(column(query)[0])
   try {
     const tables = column(`select name from sqlite_schema where type = 'table'`)
-    const kib = (where: string): number =>
-      number(`select sum(pgsize) from dbstat join sqlite_schema using (name) where ${where}`) / KIB
     const rows = (table: unknown, where = 'true'): number =>
       number(`select count(*) from "${table}" where ${where}`)
     return [
-      [WHOLE_DATABASE, 'KiB', (number('pragma page_count') * number('pragma page_size')) / KIB],
-      ['database without log_objects', 'KiB', kib(`tbl_name <> 'log_objects'`)],
+      ['database', 'KiB', (number('pragma page_count') * number('pragma page_size')) / KIB],
       ['objects that exist', 'count', rows('log_objects', 'remembered_until_ms is null')],
       ...tables.map((table): Reading => [`rows: ${table}`, 'count', rows(table)]),
     ]

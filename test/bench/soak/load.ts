@@ -13,7 +13,7 @@ const TOPICS = ['orders', 'payments', 'balances']
 const QUERY = 'per_customer'
 const PARTITIONER = { createPartitioner: kafkajs.Partitioners.DefaultPartitioner }
 
-/** Everything expires within a minute or so. */
+/** Everything expires, and the caches are full, within a few minutes. */
 export const FORGETFUL = {
   'compactor.interval.ms': 5000,
   'compactor.sweep.interval.ms': 60_000,
@@ -26,6 +26,7 @@ export const FORGETFUL = {
   'offsets.retention.minutes': 1,
   'offsets.retention.check.interval.ms': 10_000,
   'verify.interval.ms': 60_000,
+  'parquet.cache.bytes': 1024 * 1024,
   'wal.cache.bytes': 1024 * 1024,
   'wal.flush.ms': 100,
 }
