@@ -28,6 +28,7 @@ export class Locator {
     sizeCalculation: (tail) => tail.stretch.extents.length + 1,
   })
   readonly #movedMs = new Map<string, number>()
+  #pruneAtMs = 0
   #round: Round | undefined
 
   constructor(offsets: OffsetMap) {
@@ -62,7 +63,14 @@ export class Locator {
 
   /** Someone else has changed the topic. */
   distrust(topicId: string): void {
-    this.#movedMs.set(topicId, performance.now())
+    const nowMs = performance.now()
+    this.#movedMs.set(topicId, nowMs)
+    if (nowMs < this.#pruneAtMs) return
+    this.#pruneAtMs = nowMs + MAX_TAIL_AGE_MS
+    // The tails that an older move spoiled have expired anyway.
+    for (const [id, movedMs] of this.#movedMs) {
+      if (nowMs - movedMs > MAX_TAIL_AGE_MS) this.#movedMs.delete(id)
+    }
   }
 
   /** Adds what a commit by this worker, begun at `asOfMs`, has appended. */

@@ -10,7 +10,7 @@ import { needs } from './needs.ts'
 import { Mirror } from './service.ts'
 import { topicSettings } from './settings.ts'
 import { isMirrored, MirrorTask } from './task.ts'
-import { migrations } from './vouchers.ts'
+import { dropVoucher, migrations } from './vouchers.ts'
 
 export { topicSettings }
 
@@ -23,6 +23,7 @@ export default [
     async start({ services }) {
       await services.database.migrate('mirror', migrations)
       services.topics.declare(topicSettings)
+      services.topics.whenDeleting(dropVoucher)
       services.topics.report((topics, patience) => {
         const lags = reportLag(services, topics)
         return patience ? unlessAborted(lags, patience, 'Kafka').catch(() => new Map()) : lags

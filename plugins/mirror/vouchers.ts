@@ -3,7 +3,7 @@
 // The cleaner removes a tombstone, or a transaction's marker, `delete.retention.ms` after the
 // records that it overrules. So a mirror that had everything at some moment, or nothing yet, has
 // that long to get what came afterwards.
-import type { Migration } from '../../runtime/services.ts'
+import type { Migration, Transaction } from '../../runtime/services.ts'
 import type { TopicConfigs } from '../gateway/service.ts'
 import type { Needs } from './needs.ts'
 
@@ -70,6 +70,11 @@ export async function loadVoucher(
   return isCut
     ? NO_VOUCHER
     : { sinceMs: Number(row.since_ms), retentionMs: Number(row.retention_ms) }
+}
+
+export async function dropVoucher(transaction: Transaction, topicId: string): Promise<void> {
+  const tables = transaction.withTables<Tables>()
+  await tables.deleteFrom('mirror_vouchers').where('topic_id', '=', topicId).execute()
 }
 
 export async function saveVoucher(

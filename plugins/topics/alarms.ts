@@ -1,11 +1,16 @@
 // Alarms on topics, kept in SQL so that every worker reports the same ones.
-import type { Database } from '../../runtime/services.ts'
+import type { Database, Transaction } from '../../runtime/services.ts'
 import type { Alarm } from './service.ts'
 import type { Tables } from './store.ts'
 
 /** Another worker may take a job over and change its alarm, so this worker's memory is short. */
 const REMEMBER_MS = 10_000
 const MAX_MESSAGE_LENGTH = 2000
+
+export async function dropAlarms(transaction: Transaction, topicId: string): Promise<void> {
+  const tables = transaction.withTables<Tables>()
+  await tables.deleteFrom('topic_alarms').where('topic_id', '=', topicId).execute()
+}
 
 export class Alarms {
   readonly #database: Database
@@ -41,6 +46,15 @@ export class Alarms {
         .execute()
     }
     this.#written.set(key, text)
+  }
+
+  of(topicId: string): Promise<Alarm[]> {
+    const rows = this.#database.sql.withTables<Tables>().selectFrom('topic_alarms')
+    return rows
+      .select(['name', 'message'])
+      .where('topic_id', '=', topicId)
+      .orderBy('name')
+      .execute()
   }
 
   async byTopic(): Promise<Map<string, Alarm[]>> {

@@ -4,11 +4,11 @@ import { Cluster, Database, Http } from '../../runtime/services.ts'
 import { Bell, repeat } from '../../runtime/waiting.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
 import { Acknowledgements } from './acknowledgements.ts'
-import { Alarms } from './alarms.ts'
+import { Alarms, dropAlarms } from './alarms.ts'
 import { configured, deleted, grown, inherited, rerouted } from './changes.ts'
 import { TopicsCopy } from './copy.ts'
 import { Declarations } from './declarations.ts'
-import { isCancelled, type Topic, Topics } from './service.ts'
+import { type Drop, isCancelled, type Topic, Topics } from './service.ts'
 import { Status } from './status.ts'
 import { migrations, TopicStore } from './store.ts'
 
@@ -33,6 +33,7 @@ export default provider({
     const acknowledgements = new Acknowledgements(context, database, cluster, copy)
     const alarms = new Alarms(database)
     const declarations = new Declarations()
+    const drops: Drop[] = [dropAlarms]
     const status = new Status(copy, alarms)
 
     http.get('/topics', () => status.all())
@@ -68,7 +69,13 @@ export default provider({
         announced(
           store.update(id, (topic) => ({ ...rerouted(topic, epoch, topic), ...changes }), within),
         ),
-      delete: async (id) => void (await announced(store.update(id, deleted))),
+      async delete(id) {
+        const deleting = store.update(id, deleted, async (transaction) => {
+          for (const drop of drops) await drop(transaction, id)
+        })
+        await announced(deleting)
+      },
+      whenDeleting: (drop) => void drops.push(drop),
       annexes: [],
       async restore(topic, values) {
         const saved = topics.annexes.filter(({ name }) => values[name] !== undefined)
@@ -93,7 +100,7 @@ export default provider({
         return declarations.check({ ...inherited(earlier), ...settings }, name, earlier)
       },
       alarm: (topicId, name, message) => alarms.set(topicId, name, message),
-      alarms: async (topicId) => (await alarms.byTopic()).get(topicId) ?? [],
+      alarms: (topicId) => alarms.of(topicId),
       examine: (examiner) => void status.examiners.push(examiner),
       report: (reporter) => void status.reporters.push(reporter),
       statuses: (patience) => status.ours(patience),

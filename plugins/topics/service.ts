@@ -82,7 +82,10 @@ export interface Topic extends Route {
   readonly settings: SettingTexts
   /** What Kafka's topic settings are where the topic does not set them. */
   readonly defaults: SettingTexts
-  /** A deleted topic has no name in Kafka any more, and stays here for its table. */
+  /**
+   * A deleted topic has no name in Kafka any more. It stays here for good: its table is found by
+   * it, and its epoch refuses a late worker and outranks an older state in a recovery.
+   */
   readonly deleted: boolean
   readonly marks?: Marks | undefined
 }
@@ -90,6 +93,8 @@ export type NewTopic = Omit<Topic, 'epoch' | 'deleted'>
 
 /** More work for the same transaction. */
 export type Within = (transaction: Transaction) => Promise<void>
+
+export type Drop = (transaction: Transaction, topicId: string) => Promise<void>
 
 export interface Alarm {
   readonly name: string
@@ -169,6 +174,8 @@ export interface Topics {
   ): Promise<Topic>
   /** Raises the epoch and frees the name. */
   delete(id: string): Promise<void>
+  /** `drop` removes a plugin's rows for a topic, in the transaction of its `delete`. */
+  whenDeleting(drop: Drop): void
   /** Stores a topic as it once was, with its annexes' values by name. Only while no worker runs. */
   restore(topic: Topic, annexes: Readonly<Record<string, unknown>>): Promise<void>
   /** Add to it while starting. The values are saved in the bucket when their topic changes. */

@@ -32,6 +32,7 @@ export class Health {
 
   forget(topicId: string): void {
     this.#troubles.delete(topicId)
+    this.#raised.delete(topicId)
   }
 
   isUnreadable(topicId: string): boolean {

@@ -5,18 +5,18 @@ import { Cluster, Database, Http } from '../../../runtime/services.ts'
 import { duration } from '../../../runtime/settings.ts'
 import { ThreadPool } from '../../../runtime/threads.ts'
 import { IcebridgeError } from '../../../schemas/errors.ts'
+import { type KafkaPresence, WITHOUT_KAFKA } from '../../classic/service.ts'
 import { Catalog, CopyTables, TableSources, Tables } from '../../iceberg/service.ts'
 import { OffsetMap } from '../../offset-map/service.ts'
 import { Parquet } from '../../parquet/service.ts'
 import { Storage } from '../../storage/service.ts'
 import { type Topic, Topics } from '../../topics/service.ts'
 import { Migrations } from '../needs.ts'
-import { WITHOUT_KAFKA } from '../without-kafka.ts'
 import { CURSOR_MIGRATIONS, CursorStore } from './cursor-store.ts'
 import type { VerifyServices } from './reading.ts'
 import { Runner } from './runner.ts'
 import { schedule, scheduleReporter } from './schedule.ts'
-import { MIGRATIONS, VerificationStore } from './store.ts'
+import { dropVerification, MIGRATIONS, VerificationStore } from './store.ts'
 import type { VerifyOperations } from './thread.ts'
 
 const ROUTE = '/topics/:name/verify'
@@ -60,6 +60,7 @@ async function start(context: Context<Config, Needs>): Promise<object> {
   const services = { ...context.services, threads }
   const runner = new Runner(context, services, store)
   const cursors = new CursorStore(database, cluster)
+  topics.whenDeleting(dropVerification)
   topics.report(scheduleReporter(cursors))
   const intervalMs = context.config['verify.interval.ms']
   if (intervalMs >= 0 && cluster.self.roles.includes('tasks')) {
@@ -92,7 +93,7 @@ export const verifyParts = [
     provides: {},
     start,
   }),
-  provider<Config & { 'bootstrap.servers': string | undefined }, Needs, object>({
+  provider<Config & KafkaPresence, Needs, object>({
     name: 'verify-without-kafka',
     ...WITHOUT_KAFKA,
     config: { ...WITHOUT_KAFKA.config, ...config },

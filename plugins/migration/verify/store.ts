@@ -1,5 +1,5 @@
 // Each topic's latest verification, in SQL so that any worker can answer for it.
-import type { Cluster, Database, Migration } from '../../../runtime/services.ts'
+import type { Cluster, Database, Migration, Transaction } from '../../../runtime/services.ts'
 import type { Verification } from './report.ts'
 
 const VERSION = 1n
@@ -19,6 +19,11 @@ export const MIGRATIONS: readonly Migration[] = [
       .addColumn('body', 'text', (column) => column.notNull())
       .execute(),
 ]
+
+export async function dropVerification(transaction: Transaction, topicId: string): Promise<void> {
+  const tables = transaction.withTables<Tables>()
+  await tables.deleteFrom('verifications').where('topic_id', '=', topicId).execute()
+}
 
 export class VerificationStore {
   readonly #database: Database
