@@ -1,4 +1,5 @@
 // Ranges of offsets by partition, in which an offset can be looked up. No I/O.
+import { groupBy } from '../../schemas/group-by.ts'
 import type { Span } from '../offset-map/service.ts'
 
 export type Range = Pick<Span, 'partition' | 'firstOffset' | 'endOffset'>
@@ -10,13 +11,7 @@ export function byFirstOffset(left: Range, right: Range): number {
 export function byPartition<T extends { readonly partition: number }>(
   items: Iterable<T>,
 ): Map<number, T[]> {
-  const groups = new Map<number, T[]>()
-  for (const item of items) {
-    const group = groups.get(item.partition) ?? []
-    groups.set(item.partition, group)
-    group.push(item)
-  }
-  return groups
+  return groupBy(items, ({ partition }) => partition)
 }
 
 /** The union of the ranges that were added. */

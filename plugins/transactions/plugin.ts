@@ -1,6 +1,6 @@
 // Wires transactions on diskless topics, with Kafka as their coordinator.
 import { provider } from '../../runtime/plugin.ts'
-import { optional, text } from '../../runtime/settings.ts'
+import { WITH_KAFKA } from '../classic/service.ts'
 import { Transactions } from '../gateway/service.ts'
 import { OffsetMap } from '../offset-map/service.ts'
 import { Drains } from './drain.ts'
@@ -14,10 +14,9 @@ import { kafkaTransactions } from './transactions.ts'
 
 export default provider({
   name: 'transactions',
-  config: { 'bootstrap.servers': optional(text('The existing Kafka.')) },
+  ...WITH_KAFKA,
   needs: { ...needs, offsets: OffsetMap },
   provides: { transactions: Transactions },
-  enabled: (config) => config['bootstrap.servers'] !== undefined,
   async start(context) {
     const { services } = context
     const health = new Health()

@@ -5,8 +5,9 @@ import type { RequestOptions } from 'node:https'
 import { unescape as percentDecode } from 'node:querystring'
 import { text as readText } from 'node:stream/consumers'
 import { type Command, Option } from 'commander'
-import { isInteger, isSafeNumber, type NumberParser, parse, stringify } from 'lossless-json'
+import { type NumberParser, parse, stringify } from 'lossless-json'
 import { IcebridgeError, messageOf } from '../../schemas/errors.ts'
+import { exactNumber } from '../connectors/json.ts'
 import { kindOfStatus } from '../http/statuses.ts'
 
 export interface RemoteOptions {
@@ -54,7 +55,7 @@ export function printJson(value: unknown): void {
  */
 export function workerExchange(
   options: RemoteOptions,
-  readNumber: NumberParser = exactInteger,
+  readNumber: NumberParser = exactNumber,
   silenceMs = SILENCE_TIMEOUT_MS,
 ): Exchange {
   const root = rootOf(options.url)
@@ -144,10 +145,6 @@ async function exchange(
     sent.end(body)
   })
   return { status: response.statusCode ?? 0, text: await readText(response) }
-}
-
-function exactInteger(digits: string): number | bigint {
-  return isInteger(digits) && !isSafeNumber(digits) ? BigInt(digits) : Number(digits)
 }
 
 function parseAnswer(text: string, status: number, root: URL, readNumber: NumberParser): unknown {

@@ -18,7 +18,7 @@ const SERVICE_LINK = /^tcp:\/\//
 const REFERENCE = /\$\{(env|file):([^}]*)\}/g
 const MAX_SHOWN_KEY_LENGTH = 80
 
-export function variableOf(key: string): string {
+function variableOf(key: string): string {
   return PREFIX + key.toUpperCase().replace(/[^A-Z0-9]/g, '_')
 }
 

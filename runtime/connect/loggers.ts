@@ -1,7 +1,7 @@
 // Kafka Connect's routes for log levels.
 import type { FastifyInstance } from 'fastify'
 import { IcebridgeError } from '../../schemas/errors.ts'
-import type { LoggerLevel, LogLevels } from '../log-levels.ts'
+import { type LoggerLevel, type LogLevels, ROOT_LOGGER } from '../log-levels.ts'
 import { choice, parseSetting } from '../settings.ts'
 import type { ClusterLevels } from './cluster-levels.ts'
 import { objectIn, parameter, type Query } from './requests.ts'
@@ -31,7 +31,7 @@ function levelIn(body: unknown): string {
 
 /** Log4j's settings spell it in capitals. */
 function loggerIn({ logger }: Named['Params']): string {
-  if (LEGAL_NAME.test(logger)) return logger === 'ROOT' ? 'root' : logger
+  if (LEGAL_NAME.test(logger)) return logger === 'ROOT' ? ROOT_LOGGER : logger
   throw new IcebridgeError('invalid', "A logger's name has 1 to 600 printable characters.")
 }
 

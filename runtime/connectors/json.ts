@@ -1,13 +1,13 @@
 // JSON in which a 64-bit number, such as an offset, stays exact.
 import { isInteger, parse, stringify } from 'lossless-json'
 
-function readNumber(digits: string): number | bigint {
+export function exactNumber(digits: string): number | bigint {
   const value = Number(digits)
   return isInteger(digits) && !Number.isSafeInteger(value) ? BigInt(digits) : value
 }
 
 export function parseExact(text: string): unknown {
-  return parse(text, null, readNumber)
+  return parse(text, null, exactNumber)
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {

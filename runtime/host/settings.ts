@@ -1,16 +1,7 @@
 // The worker settings that belong to the runtime itself.
 import { HTTP_SECURITY_SETTINGS } from '../http/settings.ts'
 import { METRICS_SETTINGS } from '../metrics/open.ts'
-import {
-  choice,
-  custom,
-  duration,
-  integer,
-  list,
-  optional,
-  text,
-  type ValuesOf,
-} from '../settings.ts'
+import { choice, custom, duration, integer, list, optional, text } from '../settings.ts'
 import { type AnySettings, isProvider, type Part } from './parts.ts'
 
 function postgresUrl(value: string): string {
@@ -68,7 +59,6 @@ export const RUNTIME_SETTINGS = {
     'info',
   ),
 }
-export type RuntimeConfig = ValuesOf<typeof RUNTIME_SETTINGS>
 
 /** Providers may share a setting. The first to declare it describes it. */
 export function workerSettings(parts: readonly Part[]): AnySettings {

@@ -7,7 +7,7 @@ import type { SinkConfig } from './settings.ts'
 const LIST_INTERVAL_MS = 5000
 
 /** In turn, so that each busy topic is spread. No task is left without a partition. */
-export function divide(
+function divide(
   counts: readonly (readonly [topic: string, partitions: number])[],
   tasksMax: number,
 ): TopicPartition[][] {

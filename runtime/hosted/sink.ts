@@ -17,7 +17,7 @@ function fieldsOf({ topic, partition }: TopicPartition): OffsetFields {
 }
 
 /** An operator may have written the offsets, with numbers as text. */
-export function startPositions(
+function startPositions(
   share: readonly TopicPartition[],
   stored: readonly ConnectorOffset[],
 ): ReadPosition[] {

@@ -2,15 +2,7 @@ import { sql } from 'kysely'
 import pg from 'pg'
 import { describe, expect, test } from 'vitest'
 import type { Database, Migration } from '../../runtime/services.ts'
-import {
-  blobType,
-  bulkRows,
-  greatest,
-  least,
-  nowMs,
-  rowLock,
-  serialKeyType,
-} from '../../runtime/sql/portable.ts'
+import { blobType, bulkRows, greatest, least, nowMs, rowLock } from '../../runtime/sql/portable.ts'
 import {
   DIALECTS,
   freshDatabase,
@@ -26,7 +18,7 @@ type Tables = { things: { amount: bigint; name: string | null; bytes: Buffer | n
 const createThings: Migration = ({ schema }, dialect) =>
   schema
     .createTable('things')
-    .addColumn('id', serialKeyType(dialect))
+    .addColumn('id', sql.raw(`${dialect === 'sqlite' ? 'integer' : 'serial'} primary key`))
     .addColumn('amount', 'bigint')
     .addColumn('name', 'text')
     .addColumn('bytes', blobType(dialect))
