@@ -1,18 +1,13 @@
 // What a worker without Kafka answers on the migration's routes.
+
 import { provider } from '../../runtime/plugin.ts'
 import { Http } from '../../runtime/services.ts'
-import { optional, text } from '../../runtime/settings.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
+import { WITHOUT_KAFKA } from '../classic/service.ts'
 import { Topics } from '../topics/service.ts'
 import type { Listed } from './patterns.ts'
 
 const ACTIONS = ['plan', 'migrate', 'cancel', 'rollback', 'finalize', 'adopt']
-
-export const WITHOUT_KAFKA = {
-  config: { 'bootstrap.servers': optional(text('The existing Kafka.')) },
-  enabled: (config: { 'bootstrap.servers': string | undefined }) =>
-    config['bootstrap.servers'] === undefined,
-}
 
 function refuse(action: string): never {
   throw new IcebridgeError(
