@@ -19,7 +19,7 @@ import {
 } from './commit-plan.ts'
 import { contentFile } from './content-file.ts'
 import { dropTable } from './drop.ts'
-import { TableFiles } from './files.ts'
+import { TableFiles, tableFolder } from './files.ts'
 import type { HeldFile } from './held-files.ts'
 import type { Ledger, LedgerEntry } from './ledger.ts'
 import { belongsTo, initialProperties, progressOf, propertiesAfter } from './properties.ts'
@@ -135,7 +135,7 @@ export class Committer {
     let table = await catalog.load(name)
     if (table === undefined && progress !== undefined) throw tampered('is gone from the catalog')
     table ??= await catalog.create(name, {
-      location: storage.objects.url(`tables/${topic.id}`),
+      location: storage.objects.url(tableFolder(topic.id)),
       schema: schemaOf(parquet.baseColumns),
       properties: initialProperties(topic, installation.id),
     })

@@ -2,7 +2,7 @@
 import type { Lease } from '../../runtime/plugin.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
 import type { ObjectStore } from '../storage/service.ts'
-import { metadataPrefix } from './files.ts'
+import { metadataPrefix, tableFolder } from './files.ts'
 import type { Ledger } from './ledger.ts'
 import type { Catalog } from './service.ts'
 
@@ -19,7 +19,7 @@ export async function dropTable(dropping: Dropping, topicId: string, lease?: Lea
   const { catalog, ledger, objects } = dropping
   const entry = await ledger.entry(topicId)
   if (entry === undefined) return
-  await catalog.drop?.(entry.name, objects.url(`tables/${topicId}`), lease)
+  await catalog.drop?.(entry.name, objects.url(tableFolder(topicId)), lease)
   await dropping.releaseFiles()
   const keys: string[] = []
   for await (const { key } of objects.list(metadataPrefix(topicId))) keys.push(key)

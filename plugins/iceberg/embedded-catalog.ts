@@ -3,15 +3,10 @@ import { randomUUID } from 'node:crypto'
 import type { Lease } from '../../runtime/plugin.ts'
 import type { Cluster, Database } from '../../runtime/services.ts'
 import { IcebridgeError, isKind, messageOf } from '../../schemas/errors.ts'
-import {
-  decodeMetadata,
-  encodeMetadata,
-  type NewTable,
-  newMetadata,
-  type TableMetadata,
-} from '../../schemas/iceberg/metadata.ts'
+import { type NewTable, newMetadata } from '../../schemas/iceberg/metadata.ts'
 import { unmetRequirement } from '../../schemas/iceberg/requirements.ts'
 import { applyUpdates, succeed } from '../../schemas/iceberg/updates.ts'
+import { MetadataFiles } from './catalogs/metadata-files.ts'
 import { numberOf, type TableFiles } from './files.ts'
 import {
   type Catalog,
@@ -25,20 +20,17 @@ import { typed } from './store.ts'
 
 /** How often a commit that lost a race is checked against the winner's table and tried again. */
 const MAX_ATTEMPTS = 10
-const MAX_CACHED_FILES = 64
 
 export class EmbeddedCatalog implements Catalog {
   readonly confinesFiles = true
   readonly #database: Database
   readonly #cluster: Pick<Cluster, 'fence'>
-  readonly #files: TableFiles
-  /** By address. A metadata file never changes. */
-  readonly #cache = new Map<string, TableMetadata>()
+  readonly #files: MetadataFiles
 
   constructor(database: Database, cluster: Pick<Cluster, 'fence'>, files: TableFiles) {
     this.#database = database
     this.#cluster = cluster
-    this.#files = files
+    this.#files = new MetadataFiles(files)
   }
 
   async list(): Promise<TableName[]> {
@@ -51,27 +43,12 @@ export class EmbeddedCatalog implements Catalog {
     return rows.map(({ namespace, name }) => ({ namespace: namespace.split('.'), name }))
   }
 
-  async load(name: TableName): Promise<LoadedTable | undefined> {
-    let metadataLocation = await this.#pointer(name)
-    while (metadataLocation !== undefined) {
-      try {
-        return { metadataLocation, metadata: await this.#read(metadataLocation) }
-      } catch (cause) {
-        if (!isKind(cause, 'missing')) throw cause
-        // Later commits may have deleted the file since the pointer was read.
-        const latest = await this.#pointer(name)
-        if (latest === metadataLocation) {
-          const message = `The metadata of ${qualified(name)} is gone: ${cause.message} Restore that file.`
-          throw new IcebridgeError('corrupt', message, { cause })
-        }
-        metadataLocation = latest
-      }
-    }
-    return undefined
+  load(name: TableName): Promise<LoadedTable | undefined> {
+    return this.#files.current(name, () => this.#pointer(name))
   }
 
   async create(name: TableName, table: NewTable): Promise<LoadedTable> {
-    const created = await this.#write(newMetadata(table, randomUUID(), Date.now()), 0n)
+    const created = await this.#files.write(newMetadata(table, randomUUID(), Date.now()))
     const inserted = await typed(this.#database.sql)
       .insertInto('iceberg_catalog')
       .values({ ...rowKey(name), metadata_location: created.metadataLocation })
@@ -135,8 +112,8 @@ export class EmbeddedCatalog implements Catalog {
     if (reason !== undefined) return { outcome: 'refused', reason }
     if (commit.updates.length === 0) return { outcome: 'applied', table: base }
     const updated = applyUpdates(base.metadata, commit.updates, Date.now())
-    const { metadata } = succeed(base, updated)
-    const table = await this.#write(metadata, (numberOf(base.metadataLocation) ?? 0n) + 1n)
+    const metadata = succeed(base, updated)
+    const table = await this.#files.write(metadata, base)
 
     let moved: boolean
     try {
@@ -146,7 +123,6 @@ export class EmbeddedCatalog implements Catalog {
       await this.#files.discard([table.metadataLocation])
       throw error
     }
-    this.#cache.delete(moved ? base.metadataLocation : table.metadataLocation)
     // The files that drop out of the metadata log are left to the sweep, and its grace period.
     if (!moved) await this.#files.discard([table.metadataLocation])
     return moved ? { outcome: 'applied', table } : undefined
@@ -177,26 +153,6 @@ export class EmbeddedCatalog implements Catalog {
         .executeTakeFirst()
       return moved !== undefined
     })
-  }
-
-  async #read(location: string): Promise<TableMetadata> {
-    const metadata = this.#cache.get(location) ?? decodeMetadata(await this.#files.read(location))
-    this.#remember(location, metadata)
-    return metadata
-  }
-
-  async #write(metadata: TableMetadata, version: bigint): Promise<LoadedTable> {
-    const fileName = `${String(version).padStart(5, '0')}-${randomUUID()}.metadata.json`
-    const metadataLocation = `${metadata.location}/metadata/${fileName}`
-    await this.#files.write(metadataLocation, encodeMetadata(metadata))
-    this.#remember(metadataLocation, metadata)
-    return { metadataLocation, metadata }
-  }
-
-  #remember(location: string, metadata: TableMetadata): void {
-    this.#cache.set(location, metadata)
-    const [oldest] = this.#cache.keys()
-    if (this.#cache.size > MAX_CACHED_FILES && oldest !== undefined) this.#cache.delete(oldest)
   }
 }
 

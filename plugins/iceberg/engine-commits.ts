@@ -29,6 +29,7 @@ const isType: Check = (type) =>
 
 const TERM = { transform: isText, 'source-id': isInt }
 const OF_SNAPSHOT = { 'snapshot-id': isLong }
+const STATISTICS = { ...OF_SNAPSHOT, 'statistics-path': isText }
 const SNAPSHOT = {
   ...OF_SNAPSHOT,
   'sequence-number': isLong,
@@ -59,9 +60,9 @@ const SHAPES: Readonly<Record<Exclude<Update['action'], 'set-location'>, Record<
   'remove-snapshots': { 'snapshot-ids': listOf(isLong) },
   'set-properties': { updates: isProperties },
   'remove-properties': { removals: listOf(isText) },
-  'set-statistics': { statistics: having(OF_SNAPSHOT) },
+  'set-statistics': { statistics: having(STATISTICS) },
   'remove-statistics': OF_SNAPSHOT,
-  'set-partition-statistics': { 'partition-statistics': having(OF_SNAPSHOT) },
+  'set-partition-statistics': { 'partition-statistics': having(STATISTICS) },
   'remove-partition-statistics': OF_SNAPSHOT,
 }
 

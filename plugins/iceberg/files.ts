@@ -33,8 +33,12 @@ export class TableFiles {
   }
 }
 
+export function tableFolder(topicId: string): string {
+  return `tables/${topicId}`
+}
+
 export function metadataPrefix(topicId: string): string {
-  return `tables/${topicId}/metadata/`
+  return `${tableFolder(topicId)}/metadata/`
 }
 
 /** Goes by the file's name, since a catalog may spell the store's address in its own way. */

@@ -1,6 +1,5 @@
 // Puts back a tag that arrived between an expiry's load and its commit. No REST requirement can
 // assert that a snapshot has no tag, and Java's catalogs drop a removed snapshot's tags with it.
-import { gunzipSync } from 'node:zlib'
 import { isKind } from '../../schemas/errors.ts'
 import {
   decodeMetadata,
@@ -15,9 +14,6 @@ import { unchanged } from './commit-plan.ts'
 import { metadataKey } from './files.ts'
 import { EXPIRED_FROM, originalSequence } from './properties.ts'
 import type { Commit } from './service.ts'
-
-const GZIP_MAGIC = 0x1f
-const MAX_METADATA_BYTES = 256 * 2 ** 20
 
 /** Goes back through the metadata log to the table that the last expiry was really applied to. */
 export async function lostTagsCommit(
@@ -42,9 +38,7 @@ export async function lostTagsCommit(
 
 async function readIfKept(objects: ObjectStore, key: string): Promise<TableMetadata | undefined> {
   try {
-    const bytes = await objects.get(key)
-    const limit = { maxOutputLength: MAX_METADATA_BYTES }
-    return decodeMetadata(bytes[0] === GZIP_MAGIC ? gunzipSync(bytes, limit) : bytes)
+    return decodeMetadata(await objects.get(key))
   } catch (error) {
     if (isKind(error, 'missing')) return undefined
     throw error

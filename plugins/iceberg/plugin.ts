@@ -16,6 +16,7 @@ import { EmbeddedCatalog } from './embedded-catalog.ts'
 import { TableFiles } from './files.ts'
 import { HeldFiles, TableHeldFiles } from './held-files.ts'
 import { Ledger, TableLedger } from './ledger.ts'
+import { followMove } from './moved-tables.ts'
 import { reclaim } from './reclaim.ts'
 import { RestCatalog } from './rest-catalog.ts'
 import { serveCatalog } from './rest-routes.ts'
@@ -59,18 +60,19 @@ const tables = provider({
     ledger: TableLedger,
     held: TableHeldFiles,
   },
-  async start({ config, services, defer }) {
+  async start({ config, services, defer, log }) {
     const { database, cluster, connectors, http, storage, topics, offsets } = services
     const namespace = config['iceberg.namespace']
     await database.migrate('iceberg', migrations)
 
-    const serveEmbedded = (): OpenCatalog => {
+    const serveEmbedded = async (): Promise<OpenCatalog> => {
+      await followMove(database, storage.objects, log)
       const embedded = new EmbeddedCatalog(database, cluster, new TableFiles(storage.objects))
       serveCatalog(http, new RestCatalog(embedded, namespace, storage.engineProperties))
       return { catalog: embedded, objects: storage.objects, files: services.anywhere }
     }
     const { catalog, objects, files } =
-      (await openExternalCatalog(config, services, defer)) ?? serveEmbedded()
+      (await openExternalCatalog(config, services, defer)) ?? (await serveEmbedded())
 
     const settingsOf = topics.declare(topicSettings, (settings, name, before) =>
       checkSettings({ topics, ledger, namespace }, settings, name, before),

@@ -28,7 +28,7 @@ export const EXPIRED_FROM = 'icebridge.expired-from'
 /** In the summary of each snapshot of ours. One that was put back for a tag has a newer number. */
 export const ORIGINAL_SEQUENCE = 'icebridge.sequence-number'
 
-export const KEPT_METADATA_FILES = 20
+const KEPT_METADATA_FILES = 20
 
 export function initialProperties(topic: Topic, installationId: string): Properties {
   return {

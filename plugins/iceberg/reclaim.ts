@@ -10,8 +10,9 @@ import { copyFolder } from './copy/needs.ts'
 import { LAST_TOPIC_FIELD } from './copy/properties.ts'
 import { dropTable } from './drop.ts'
 import { EmbeddedCatalog } from './embedded-catalog.ts'
-import { metadataKey, metadataPrefix, numberOf } from './files.ts'
+import { metadataKey, numberOf, tableFolder } from './files.ts'
 import type { Ledger } from './ledger.ts'
+import { canFollowMoves, readdressTable } from './moved-tables.ts'
 import { belongsTo, originalSequence, progressOf } from './properties.ts'
 import type { Catalog, ReclaimedTable, TableName } from './service.ts'
 import { isCopied, losesTable } from './settings.ts'
@@ -44,7 +45,7 @@ export async function reclaim(
   if (isErased(topic)) await ledger.release(topic.id)
   const name = entry?.name ?? (isCopied(topic) ? undefined : ledger.wantedName(topic))
   if (name === undefined) return undefined
-  await pointAtNewest(services, metadataPrefix(topic.id), name)
+  await pointAtNewest(services, tableFolder(topic.id), name)
   const metadata = (await catalog.load(name))?.metadata
   const recorded = entry?.progress
   if (metadata === undefined || !belongsTo(metadata, topic.id, installation.id)) {
@@ -81,7 +82,7 @@ async function reclaimCopy(services: ReclaimServices, topic: Topic): Promise<voi
   const { catalog, ledger, installation } = services
   const name = (await ledger.copyEntry(topic.id))?.name ?? ledger.wantedName(topic)
   if (name === undefined) return
-  await pointAtNewest(services, `${copyFolder(topic.id)}/metadata/`, name)
+  await pointAtNewest(services, copyFolder(topic.id), name)
   const metadata = (await catalog.load(name))?.metadata
   // An adoption changes the topic, so the journal knows of it. It may not know of a creation.
   const wasCreated = metadata !== undefined && LAST_TOPIC_FIELD in metadata.properties
@@ -95,13 +96,13 @@ async function reclaimCopy(services: ReclaimServices, topic: Topic): Promise<voi
  * written after all that it names.
  */
 async function pointAtNewest(
-  { objects, catalog }: ReclaimServices,
-  prefix: string,
+  { database, objects, catalog }: ReclaimServices,
+  folder: string,
   name: TableName,
 ): Promise<void> {
   if (!(catalog instanceof EmbeddedCatalog)) return
   let newest: { key: string; number: bigint; modifiedMs: number } | undefined
-  for await (const { key, modifiedMs } of objects.list(prefix)) {
+  for await (const { key, modifiedMs } of objects.list(`${folder}/metadata/`)) {
     const number = key.endsWith('.metadata.json') ? numberOf(key) : undefined
     if (number === undefined || (newest && number < newest.number)) continue
     if (newest?.number === number && modifiedMs < newest.modifiedMs) continue
@@ -109,7 +110,10 @@ async function pointAtNewest(
   }
   if (newest === undefined) return
   const { location } = decodeMetadata(await objects.get(newest.key))
-  await catalog.advance(name, location, objects.url(newest.key))
+  // A table that is younger than the backup was in no catalog when the others followed the move.
+  const hasMoved = location !== objects.url(folder) && canFollowMoves(database, objects)
+  if (hasMoved) await readdressTable(objects, folder)
+  await catalog.advance(name, hasMoved ? objects.url(folder) : location, objects.url(newest.key))
 }
 
 async function readStays(

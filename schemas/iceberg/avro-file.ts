@@ -10,6 +10,9 @@ const SYNC_BYTES = 16
 const RECORDS_PER_BLOCK = 1000
 const MAX_BLOCK_BYTES = 256 * 2 ** 20
 
+/** Avro has no checksum. A file with this in its header has a digest of all else as its marker. */
+const DIGEST_KEY = 'icebridge.digest.v1'
+
 const BIGINT = avro.types.LongType.__with({
   fromBuffer: (bytes: Buffer) => bytes.readBigInt64LE(),
   toBuffer: (value: bigint) => {
@@ -91,17 +94,19 @@ export class AvroFormat<T> {
   }
 
   encode({ header, records }: AvroFile<T>): Buffer {
-    const meta = { ...header, 'avro.schema': this.#schemaText, 'avro.codec': 'deflate' }
+    const meta = {
+      ...header,
+      'avro.schema': this.#schemaText,
+      'avro.codec': 'deflate',
+      [DIGEST_KEY]: 'sha256',
+    }
     const blocks: Omit<Block, 'sync'>[] = []
-    const digest = createHash('sha256')
     for (let start = 0; start < records.length; start += RECORDS_PER_BLOCK) {
       const slice = records.slice(start, start + RECORDS_PER_BLOCK)
       const data = deflateRawSync(Buffer.concat(slice.map((item) => this.#type.toBuffer(item))))
       blocks.push({ count: slice.length, data })
-      digest.update(data)
     }
-    // A digest is as unlikely to occur in the data as random bytes are, and keeps this pure.
-    const sync = digest.digest().subarray(0, SYNC_BYTES)
+    const sync = digestOf(meta, blocks)
     return Buffer.concat([
       HEADER.toBuffer({ magic: MAGIC, meta, sync }),
       ...blocks.map((block) => BLOCK.toBuffer({ ...block, sync })),
@@ -122,17 +127,38 @@ export class AvroFormat<T> {
     if (!bytes.subarray(0, MAGIC.length).equals(MAGIC)) throw new Error('it is not Avro')
     const file = new Cursor(bytes)
     const { meta, sync } = file.read<Header>(HEADER)
-    const schemaText = meta['avro.schema'] ?? ''
-    const type = schemaText === this.#schemaText ? this.#type : compileAvro(schemaText)
-    const records: T[] = []
+    const blocks: Block[] = []
     while (!file.atEnd) {
       const block = file.read<Block>(BLOCK)
       if (!block.sync.equals(sync)) throw new Error('a block has the wrong marker')
+      blocks.push(block)
+    }
+    if (DIGEST_KEY in meta && !digestOf(meta, blocks).equals(sync)) {
+      throw new Error('it fails its checksum')
+    }
+    const schemaText = meta['avro.schema'] ?? ''
+    const type = schemaText === this.#schemaText ? this.#type : compileAvro(schemaText)
+    const records: T[] = []
+    for (const block of blocks) {
       const data = new Cursor(decompress(block.data, meta['avro.codec'] ?? 'null'))
       for (let index = 0; index < block.count; index++) records.push(data.read<T>(type))
     }
     return { header: meta, records }
   }
+}
+
+/** The file with each record edited, under its own schema and header. */
+export function editRecords<T>(bytes: Buffer, edit: (record: T) => T): Buffer {
+  const { header, records } = new AvroFormat<T>({ type: 'null' }).decode(bytes)
+  const format = new AvroFormat<T>(JSON.parse(header['avro.schema'] ?? ''))
+  return format.encode({ header, records: records.map(edit) })
+}
+
+/** As unlikely to occur in the data as the random bytes that other writers choose. */
+function digestOf(meta: Header['meta'], blocks: readonly Omit<Block, 'sync'>[]): Buffer {
+  const digest = createHash('sha256').update(JSON.stringify(meta))
+  for (const { count, data } of blocks) digest.update(`${count} `).update(data)
+  return digest.digest().subarray(0, SYNC_BYTES)
 }
 
 function decompress(data: Buffer, codec: string): Buffer {

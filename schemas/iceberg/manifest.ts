@@ -8,14 +8,16 @@ import { type Partition, partitionFields, summarizePartitions } from './partitio
 import type { Schema } from './schema.ts'
 
 export const EXISTING = 0
-export const ADDED = 1
+const ADDED = 1
 export const DELETED = 2
 export type Status = typeof EXISTING | typeof ADDED | typeof DELETED
 
 /** The `content` of data files and their manifests, as opposed to delete files. */
 export const DATA = 0
 /** The `content` of a manifest of delete files. */
-export const DELETES = 1
+const DELETES = 1
+/** The `content` of the two kinds of delete file. */
+export const POSITION_DELETES = 1
 export const EQUALITY_DELETES = 2
 
 export type ByFieldId<V> = readonly { readonly key: number; readonly value: V }[]

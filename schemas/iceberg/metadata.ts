@@ -53,6 +53,7 @@ export interface SnapshotRef {
 /** Engines write these, and only engines read them. */
 export interface StatisticsFile {
   readonly 'snapshot-id': bigint
+  readonly 'statistics-path': string
 }
 
 export interface TableMetadata {

@@ -54,7 +54,7 @@ export function setRef(
 export function setStatistics(
   metadata: TableMetadata,
   kind: 'statistics' | 'partition-statistics',
-  { 'snapshot-id': id }: StatisticsFile,
+  { 'snapshot-id': id }: Pick<StatisticsFile, 'snapshot-id'>,
   ...files: StatisticsFile[]
 ): TableMetadata {
   const others = (metadata[kind] ?? []).filter((file) => file['snapshot-id'] !== id)

@@ -37,7 +37,10 @@ export type Update =
   | { readonly action: 'remove-snapshots'; readonly 'snapshot-ids': readonly bigint[] }
   | { readonly action: 'set-statistics'; readonly statistics: StatisticsFile }
   | { readonly action: 'set-partition-statistics'; readonly 'partition-statistics': StatisticsFile }
-  | ({ readonly action: 'remove-statistics' | 'remove-partition-statistics' } & StatisticsFile)
+  | {
+      readonly action: 'remove-statistics' | 'remove-partition-statistics'
+      readonly 'snapshot-id': bigint
+    }
   | { readonly action: 'set-location'; readonly location: string }
   | { readonly action: 'set-properties'; readonly updates: Properties }
   | { readonly action: 'remove-properties'; readonly removals: readonly string[] }
@@ -175,11 +178,11 @@ export const PREVIOUS_VERSIONS_MAX = 'write.metadata.previous-versions-max'
 export const DELETE_AFTER_COMMIT = 'write.metadata.delete-after-commit.enabled'
 const DEFAULT_PREVIOUS_VERSIONS = 100
 
-/** Enters the file that `next` replaces in its log, and names the files to delete once it stands. */
+/** Enters the file that `next` replaces in its log. */
 export function succeed(
   previous: { readonly metadata: TableMetadata; readonly metadataLocation: string },
   next: TableMetadata,
-): { metadata: TableMetadata; obsolete: string[] } {
+): TableMetadata {
   const entry = {
     'timestamp-ms': previous.metadata['last-updated-ms'],
     'metadata-file': previous.metadataLocation,
@@ -187,9 +190,5 @@ export function succeed(
   const log = [...previous.metadata['metadata-log'], entry]
   const stated = Number(next.properties[PREVIOUS_VERSIONS_MAX])
   const keptCount = Number.isInteger(stated) ? Math.max(stated, 1) : DEFAULT_PREVIOUS_VERSIONS
-  const dropped = next.properties[DELETE_AFTER_COMMIT] === 'true' ? log.slice(0, -keptCount) : []
-  return {
-    metadata: { ...next, 'metadata-log': log.slice(-keptCount) },
-    obsolete: dropped.map((old) => old['metadata-file']),
-  }
+  return { ...next, 'metadata-log': log.slice(-keptCount) }
 }

@@ -90,7 +90,7 @@ export class GlueCatalog implements Catalog {
     const reason = unmetRequirement(base.metadata, commit.requirements)
     if (reason !== undefined) return { outcome: 'refused', reason }
     if (commit.updates.length === 0) return { outcome: 'applied', table: base }
-    const { metadata } = succeed(base, applyUpdates(base.metadata, commit.updates, Date.now()))
+    const metadata = succeed(base, applyUpdates(base.metadata, commit.updates, Date.now()))
     const table = await this.#files.write(metadata, base)
     await this.#fence(lease).catch(async (error) => {
       await this.#files.discard([table.metadataLocation])

@@ -8,7 +8,7 @@ const MAX_DETAIL_LENGTH = 500
 const MIN_SECRET_LENGTH = 4
 
 /** In place of a status, when no whole reply arrived. The request may have been carried out. */
-export const NO_REPLY = 0
+const NO_REPLY = 0
 
 export interface HttpRequest {
   readonly method: 'GET' | 'POST'

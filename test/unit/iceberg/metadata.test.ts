@@ -140,16 +140,12 @@ test('removing a snapshot keeps the history before it, and is refused if it has 
   expect(() => applyUpdates(three, [tag, removal], 0)).toThrow('old points to snapshot 2')
 })
 
-test('a metadata file that leaves the log is deleted only if the table says so', () => {
+test('the metadata log keeps as many files as the table says', () => {
   const log = [{ 'metadata-file': 'v0', 'timestamp-ms': 1 }]
   const previous = { metadata: { ...EMPTY, 'metadata-log': log }, metadataLocation: 'v1' }
   const short = { 'write.metadata.previous-versions-max': '1' }
-  const deleting = { ...short, 'write.metadata.delete-after-commit.enabled': 'true' }
-  expect(succeed(previous, { ...EMPTY, properties: short })).toMatchObject({
-    metadata: { 'metadata-log': [{ 'metadata-file': 'v1' }] },
-    obsolete: [],
-  })
-  expect(succeed(previous, { ...EMPTY, properties: deleting }).obsolete).toEqual(['v0'])
+  const next = succeed(previous, { ...EMPTY, properties: short })
+  expect(next['metadata-log']).toMatchObject([{ 'metadata-file': 'v1' }])
 })
 
 test.each([
