@@ -50,7 +50,7 @@ function differencesIn(at: Difference): Difference[] {
   )
 }
 
-export async function* play(
+async function* play(
   targets: Pair<Target>,
   family: Family,
   seed: number,
@@ -84,7 +84,7 @@ export async function* play(
   }
 }
 
-export function show(value: unknown): string {
+function show(value: unknown): string {
   return inspect(value, { depth: null, breakLength: Infinity, compact: true, maxStringLength: 80 })
 }
 

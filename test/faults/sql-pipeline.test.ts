@@ -9,11 +9,12 @@ import { eventually } from '../support/eventually.ts'
 import { startKafka } from '../support/kafka.ts'
 import { migrate, statusOf } from '../support/migration.ts'
 import { lacks } from '../support/needs.ts'
+import { SHOP_PIPELINE, TOP_TOWNS } from '../support/shop.ts'
 import { type Row, sqlClient } from '../support/sql.ts'
 import { readTable, type ScanOptions } from '../support/table.ts'
 import { startWorker, type Worker } from '../support/worker.ts'
 import { inBatch } from './sql-batch.ts'
-import { queriesOf, SHOP_PIPELINE, TOP_TOWNS } from './sql-rig.ts'
+import { queriesOf } from './sql-rig.ts'
 import { startTraffic, type Traffic } from './sql-traffic.ts'
 
 const SEED = Number(process.env.SQL_SEED ?? 8)

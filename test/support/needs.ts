@@ -8,7 +8,7 @@ import { pythonProblem } from './python.ts'
 import { redisProblem } from './redis.ts'
 import { s3Problem } from './s3.ts'
 
-export const problems = {
+const problems = {
   chromium: chromiumProblem,
   go: goProblem,
   'java-catalog': javaCatalogProblem,

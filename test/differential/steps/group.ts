@@ -41,7 +41,7 @@ export function idsOf(client: Client): Map<string, string> {
 }
 
 /** Puts aliases for member ids, and sorts lists of members by them. */
-export function masked<T>(client: Client, value: T, field = ''): T {
+function masked<T>(client: Client, value: T, field = ''): T {
   if (Array.isArray(value)) {
     const items = value.map((item) => masked(client, item))
     if (field === 'members') items.sort((one, other) => one.memberId.localeCompare(other.memberId))

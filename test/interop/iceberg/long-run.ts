@@ -10,7 +10,7 @@ import { decodeManifestList } from '../../../schemas/iceberg/manifest-list.ts'
 import { currentSnapshot } from '../../../schemas/iceberg/metadata.ts'
 import type { Rig } from './rig.ts'
 
-export const COMMIT_INTERVAL_MS = 30_000
+const COMMIT_INTERVAL_MS = 30_000
 const MERGE_EVERY = 20
 const MERGED_FILES = 10
 

@@ -115,7 +115,7 @@ export function copy(table: Table, ...files: readonly StoredGroup[][]): Outcome 
   return { ...copied, rows: read('data'), deletes: read('equality-deletes') }
 }
 
-export function rowsIn({ bytes, content }: CopiedFile, plan: CopyPlan): Row[] {
+function rowsIn({ bytes, content }: CopiedFile, plan: CopyPlan): Row[] {
   const all = columnsOf(plan.schema)
   const columns = content === 'data' ? all : pruned(all, plan.keyFieldIds ?? [])
   const views = viewsOf(wasmPages.read(Buffer.concat(bytes.chunks), bytes.rowCount), columns)

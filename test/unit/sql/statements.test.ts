@@ -11,25 +11,9 @@ import { isComplete, MAX_SCRIPT_CHARACTERS, tokenize } from '../../../schemas/sq
 import { translate } from '../../../schemas/sql/translate.ts'
 import { duckType, typeText } from '../../../schemas/sql/type-text.ts'
 import { parseWindow } from '../../../schemas/sql/windows.ts'
+import { SHOP_PIPELINE, TOP_TOWNS } from '../../support/shop.ts'
 
-const PIPELINE = `CREATE STREAM clicks (clicktime BIGINT, shopper VARCHAR, sku VARCHAR)
-  WITH ('topic'='clicks', 'value.format'='JSON');
-
-CREATE CHANGELOG shoppers (joined BIGINT, shopper VARCHAR, tags ARRAY<VARCHAR>,
-    address STRUCT<town VARCHAR, "state" VARCHAR>, PRIMARY KEY(shopper))
-  WITH ('topic'='shoppers', 'key.format'='json', 'key.type'='STRUCT<shopper VARCHAR>', 'value.format'='json');
-
-CREATE STREAM located AS
-  SELECT TO_TIMESTAMP_LTZ(clicktime, 3) AS clicktime, c.shopper AS shopper, sku, tags,
-         address -> town AS town, address -> "state" AS region
-  FROM clicks c JOIN shoppers s ON s.shopper = c.shopper WHERE sku <> 'test';
-
-CREATE TABLE per_town WITH ('iceberg.rest.catalog.namespace.name'='shop', 'iceberg.rest.catalog.table.name'='per_town')
-  AS SELECT town, COUNT(sku) AS clicks, window_start, window_end
-  FROM TUMBLE(located, SIZE 5 MINUTES) GROUP BY town, window_start, window_end;
-
-SELECT town, HOUR(window_start) AS h, SUM(clicks) AS total
-  FROM per_town GROUP BY town, HOUR(window_start) ORDER BY total DESC LIMIT 3;`
+const PIPELINE = `${SHOP_PIPELINE}\n${TOP_TOWNS}`.trim()
 
 /** Takes a script through every step that needs no engine. */
 function read(script: string): Relation[] {
