@@ -5,6 +5,24 @@ import { AWS_ENV } from './support/aws.ts'
 
 const SHORT_FAULT_RUN = 'test/chaos/short.test.ts'
 
+/** The unit tests that take seconds, for their threads, processes or thousands of cases. */
+const SLOW_UNITS = [
+  '*/properties',
+  'catalogs/credentials',
+  'checks/rows',
+  'compactor/{damage,keys,merge}',
+  'formats/{evolution,topic-schemas}',
+  'json/plain',
+  'kafka/{batches,codec}',
+  'parquet/{merge,replay,safeguards,service}',
+  'plugins/tasks',
+  'runtime/cli',
+  'sql/{input,operators,operators-model,output,plan,sandbox}',
+  'storage/s3-quirks',
+].map((name) => `test/unit/${name}.test.ts`)
+/** For `npm run test:unit`. Its files share their modules, which are most of what they cost. */
+const QUICK = { exclude: SLOW_UNITS, isolate: false }
+
 const suite = (name: string, timeoutMs: number, overrides = {}) => ({
   test: {
     name,
@@ -17,12 +35,12 @@ const suite = (name: string, timeoutMs: number, overrides = {}) => ({
   },
 })
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   root: fileURLToPath(new URL('..', import.meta.url)),
   test: {
     maxWorkers: 2,
     projects: [
-      suite('unit', 60_000),
+      suite('unit', 60_000, mode === 'quick' ? QUICK : {}),
       suite('contract', 120_000),
       suite('interop', 300_000),
       suite('faults', 600_000),
@@ -36,4 +54,4 @@ export default defineConfig({
       suite('package', 900_000),
     ],
   },
-})
+}))
