@@ -3,7 +3,7 @@ import { readFile, realpath, stat } from 'node:fs/promises'
 import { dirname, extname, join, resolve, sep } from 'node:path'
 import { IcebridgeError, messageOf } from '../../schemas/errors.ts'
 import type { WriterSchema } from '../../schemas/values/format.ts'
-import { protobufjs } from '../../schemas/values/protobuf/library.ts'
+import { importsOf } from '../../schemas/values/protobuf/declared.ts'
 import { MAX_SCHEMA_BYTES } from './registry-client.ts'
 import { MAX_REFERENCES } from './resolve.ts'
 
@@ -76,8 +76,7 @@ class SchemaFolder {
 
 function importsIn(name: string, text: string): string[] {
   try {
-    const { imports = [], weakImports = [] } = protobufjs().parse(text, { keepCase: true })
-    return [...imports, ...weakImports]
+    return importsOf(text)
   } catch (error) {
     throw refusal(name, `is not Protobuf: ${messageOf(error)}`)
   }

@@ -40,6 +40,12 @@ export function readFile(text: string): DeclaredFile {
   return isBase64 ? fromDescriptor(Buffer.from(trimmed, 'base64')) : fromText(trimmed)
 }
 
+/** The files that the text of one names. */
+export function importsOf(text: string): string[] {
+  const { imports = [], weakImports = [] } = parseProto(withoutBlockOptions(text))
+  return [...imports, ...weakImports]
+}
+
 /** The library only parses: resolving there would compile code from the schema's names. */
 function fromText(text: string): DeclaredFile {
   const { root, package: name = '' } = parseProto(withoutBlockOptions(text))
@@ -83,7 +89,10 @@ function textScope({ nestedArray }: protobuf.NamespaceBase): Omit<DeclaredScope,
       .filter((item) => item instanceof protobufjs().Type)
       .map((type) => ({
         name: type.name,
-        fields: type.fieldsArray.map((field) => textField(field, type)),
+        // The library adds a file's extensions to its own messages, and a descriptor does not.
+        fields: type.fieldsArray
+          .filter(({ declaringField }) => !declaringField)
+          .map((field) => textField(field, type)),
         isMapEntry: type.options?.map_entry === true,
         ...textScope(type),
       })),

@@ -15,6 +15,7 @@ export function descriptors(): typeof import('protobufjs/ext/descriptor/index.js
 /**
  * To find a repeated number, the library indexes a message's fields anew for each one that it adds,
  * which takes minutes for a wide message. Our linker finds those too, so the index is off meanwhile.
+ * The index is private: the library's version is pinned, and a test fails if this stops working.
  */
 export function parseProto(text: string): import('protobufjs').IParserResult {
   const { parse, Root, Type } = protobufjs()

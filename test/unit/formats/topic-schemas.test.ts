@@ -26,7 +26,7 @@ const FILES = {
   'schemas/shop/order.proto': [
     '\ufeffsyntax = "proto3"; package shop;',
     'import "shop/money.proto"; import "google/protobuf/timestamp.proto";',
-    'message Refund { string reason = 1; }',
+    'message Refund { string reason = 1 [(rules) = { any: [{ in: ["a"] }], [shop.more]: <a: 1> }]; }',
     'message Order { Money price = 1; google.protobuf.Timestamp at = 2; }',
   ].join('\r\n'),
   'schemas/shop/money.proto': 'syntax = "proto3"; package shop; message Money { int64 cents = 1; }',
