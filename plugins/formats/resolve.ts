@@ -34,7 +34,7 @@ export async function resolveSubject(
   subject: string,
   version: number | undefined,
 ): Promise<Lookup> {
-  const path = `/subjects/${encodeURIComponent(subject)}/versions/${version ?? 'latest'}`
+  const path = pathOf(subject, version ?? 'latest')
   const name = version ? `Version ${version} of the subject ${subject}` : `The subject ${subject}`
   return complete(client, name, await client.get(path, parseRegistered))
 }
@@ -72,7 +72,7 @@ async function gather(
 ): Promise<{ name: string; text: string }[]> {
   const gathered: { name: string; text: string }[] = []
   const seen = new Set<string>()
-  let sizeBytes = Buffer.byteLength(root.text)
+  let sizeBytes = sizeOf(root)
   const visit = async ({ references }: Registered): Promise<void> => {
     for (const { name, subject, version } of references) {
       const key = JSON.stringify([name, subject, version])
@@ -80,10 +80,10 @@ async function gather(
       seen.add(key)
       if (seen.size > MAX_REFERENCES) throw unusable(`it has over ${MAX_REFERENCES} references`)
       // A version that was soft-deleted still serves the schemas that refer to it.
-      const path = `/subjects/${encodeURIComponent(subject)}/versions/${version}?deleted=true`
+      const path = `${pathOf(subject, version)}?deleted=true`
       const answer = await client.get(path, parseRegistered)
       const schema = required(answer, `its reference ${subject} version ${version}`)
-      sizeBytes += Buffer.byteLength(schema.text)
+      sizeBytes += sizeOf(schema)
       if (sizeBytes > MAX_SCHEMA_BYTES) throw tooLarge()
       await visit(schema)
       gathered.push({ name, text: schema.text })
@@ -91,6 +91,15 @@ async function gather(
   }
   await visit(root)
   return gathered
+}
+
+function sizeOf({ text, references }: Registered): number {
+  return Buffer.byteLength(text) + Buffer.byteLength(JSON.stringify(references))
+}
+
+/** Half a surrogate pair, which a URL cannot carry, becomes U+FFFD. */
+function pathOf(subject: string, version: number | 'latest'): string {
+  return `/subjects/${encodeURIComponent(Buffer.from(subject).toString())}/versions/${version}`
 }
 
 function required(answer: Answer<Registered>, what: string): Registered {

@@ -5,6 +5,9 @@ import type { ShapeField } from '../columns/shape.ts'
 import type { Column } from '../columns/types.ts'
 import type { ColumnView } from '../columns/view.ts'
 
+/** A type's full name, or a JSON Schema's address. All that lies within it repeats it. */
+export const MAX_FULL_NAME_LENGTH = 1000
+
 /** Plain JSON that is stored with the data, so that replay needs no registry. */
 export interface WriterSchema {
   /** The format, in the registry's words: `AVRO`, `PROTOBUF` or `JSON`. */

@@ -1,5 +1,6 @@
 // Schemas and values that are as deep, as wide or as repetitive as a few bytes can make them.
 import type { WriterSchema } from '../../schemas/values/format.ts'
+import { descriptors } from '../../schemas/values/protobuf/library.ts'
 import { record } from '../unit/avro/reference.ts'
 import { schemaOf } from './round-trip.ts'
 
@@ -57,6 +58,21 @@ const usedOften = (shared: object): object => ({
   $defs: { shared },
 })
 
+function descriptor(file: object): ReturnType<Extreme> {
+  const type = descriptors().FileDescriptorProto
+  const bytes = Buffer.from(type.encode(type.fromObject(file)).finish())
+  return [schemaOf('PROTOBUF', bytes.toString('base64')), Buffer.of(0)]
+}
+
+/** Each level has 900 parts that declare the next. */
+function crowded(levels: number, core: object): object {
+  if (levels === 0) return core
+  const allOf = times(900, () => ({ properties: { a: true } }))
+  return { allOf, properties: { a: crowded(levels - 1, core) } }
+}
+
+const LONG_NAME = 'n'.repeat(1e6)
+
 export const EXTREMES: Readonly<Record<string, Extreme>> = {
   'Avro: 2^50 nulls': () => avro(arrayOf('null'), block(2 ** 50)),
   'Avro: 2^30 empty records': () => avro(arrayOf(record('E', {})), block(2 ** 30)),
@@ -98,6 +114,20 @@ export const EXTREMES: Readonly<Record<string, Extreme>> = {
       arrayOf({ type: 'enum', name: 'E', symbols: ['s'.repeat(1e6)] }),
       Buffer.concat([varint(2e5), Buffer.alloc(1e5 + 1)]),
     ),
+  'Avro: many types in a long namespace': () =>
+    avro(
+      record(
+        `${LONG_NAME}.R`,
+        named(20_000, (at) => record(`E${at}`, {})),
+      ),
+    ),
+  'Protobuf: many types in a long package': () =>
+    protobuf(`package ${LONG_NAME}; ${times(20_000, (at) => `message M${at} {}`).join('')}`),
+  'Protobuf: a descriptor whose package has 100,000 parts': () =>
+    descriptor({
+      package: `${'p.'.repeat(1e5)}p`,
+      messageType: [{ name: 'M', field: [{ name: 'a', number: 1, typeName: 'Absent' }] }],
+    }),
   'Protobuf: a value 100,000 deep': () => protobuf('message M { M m = 1; }', nestedMessages(1e5)),
   'Protobuf: a value 499 deep': () => protobuf('message M { M m = 1; }', nestedMessages(499)),
   'Protobuf: 500,000 unknown groups in each other': () =>
@@ -135,6 +165,11 @@ export const EXTREMES: Readonly<Record<string, Extreme>> = {
     }),
   'JSON: a wide object, used often': () =>
     json(usedOften({ properties: named(10_000, () => true) })),
+  'JSON: many anchors under a long id': () =>
+    json({ $id: `${LONG_NAME}/`, $defs: times(20_000, (at) => ({ $id: `${at}`, $anchor: 'a' })) }),
+  'JSON: a long reference, used often': () => json(usedOften({ $ref: `#${'/a'.repeat(5e5)}` })),
+  'JSON: a wide object within many parts': () =>
+    json(crowded(13, { properties: named(2e5, () => true) })),
   'JSON: a long enum, used often': () => json(usedOften({ enum: times(1e5, (index) => index) })),
   'JSON: a long allOf, used often': () => json(usedOften({ allOf: times(1e5, () => true) })),
 }

@@ -1,6 +1,6 @@
 // Parses an Avro schema and its references into a graph of types, with one name scope.
 import { IcebridgeError, messageOf } from '../../errors.ts'
-import type { WriterSchema } from '../format.ts'
+import { MAX_FULL_NAME_LENGTH, type WriterSchema } from '../format.ts'
 
 const PRIMITIVES = ['null', 'boolean', 'int', 'long', 'float', 'double', 'bytes', 'string'] as const
 const MAX_NESTING = 500
@@ -104,7 +104,9 @@ function define(place: Place, type: AvroType & { name: string }): AvroType {
 function fullName(node: Json, place: Place): string {
   const name = nameOf(node)
   const namespace = typeof node.namespace === 'string' ? node.namespace : place.namespace
-  return (name.includes('.') ? name : `${namespace}.${name}`).replace(/^\./, '')
+  const full = (name.includes('.') ? name : `${namespace}.${name}`).replace(/^\./, '')
+  if (full.length <= MAX_FULL_NAME_LENGTH) return full
+  throw new Error(`a full name has over ${MAX_FULL_NAME_LENGTH} characters`)
 }
 
 function nameOf(node: Json | null): string {

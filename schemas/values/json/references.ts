@@ -1,6 +1,6 @@
 // Finds what a `$ref` points to, among a JSON Schema and the schemas that it refers to.
 import { IcebridgeError } from '../../errors.ts'
-import type { WriterSchema } from '../format.ts'
+import { MAX_FULL_NAME_LENGTH, type WriterSchema } from '../format.ts'
 
 export type Schema = Readonly<Record<string, unknown>>
 
@@ -26,6 +26,7 @@ export class References {
 
   /** Nothing if it points nowhere: the values then decide the type. */
   follow(from: Schema, reference: string): unknown {
+    if (reference.length > MAX_FULL_NAME_LENGTH) return undefined
     const [name = '', fragment = ''] = reference.split('#')
     const address = addressOf(name, this.#baseOf.get(from) ?? BASE)
     if (fragment && !fragment.startsWith('/')) return this.#byAddress.get(`${address}#${fragment}`)
@@ -71,7 +72,8 @@ export class References {
 
 function addressOf(name: string, base: string): string {
   if (name === '') return base
-  return URL.canParse(name, base) ? new URL(name, base).href : name
+  const address = URL.canParse(name, base) ? new URL(name, base).href : name
+  return address.slice(0, MAX_FULL_NAME_LENGTH)
 }
 
 function unescapeUri(text: string): string {

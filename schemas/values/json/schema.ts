@@ -2,6 +2,7 @@
 import { MAX_COLUMN_DEPTH } from '../../columns/mapping.ts'
 import type { Shape, ShapeField } from '../../columns/shape.ts'
 import type { Primitive } from '../../columns/types.ts'
+import { groupBy } from '../../group-by.ts'
 import type { WriterSchema } from '../format.ts'
 import type { Declaration } from './declaration.ts'
 import { BARE_FIELD } from './layout.ts'
@@ -21,11 +22,13 @@ const FORMATS = new Map<unknown, Primitive>([
 
 /** `text` is for what no finite type describes. */
 type Types = readonly Shape[] | 'text'
+/** The schemas that enclose a value, level by level. */
+type Outer = readonly ReadonlySet<Schema>[]
 
 export function declarationOf(schema: WriterSchema): Declaration {
   const references = new References(schema)
   const reader = new SchemaReader(references)
-  const types = reader.typesOf([references.root], new Set(), 0)
+  const types = reader.typesOf([references.root], [], 0)
   const shapes = types === 'text' ? [] : types
   const fields = shapes.flatMap((type) =>
     typeof type === 'object' && type.kind === 'struct' ? type.fields : { name: BARE_FIELD, type },
@@ -44,10 +47,10 @@ class SchemaReader {
     this.#references = references
   }
 
-  /** The types of a value that any of the schemas may describe. `outer` are those that enclose it. */
-  typesOf(schemas: readonly unknown[], outer: ReadonlySet<Schema>, depth: number): Types {
+  /** The types of a value that any of the schemas may describe. */
+  typesOf(schemas: readonly unknown[], outer: Outer, depth: number): Types {
     const parts = this.#partsOf(schemas)
-    if (parts.some((part) => outer.has(part))) return 'text'
+    if (parts.some((part) => outer.some((level) => level.has(part)))) return 'text'
     const names = new Set(parts.flatMap(typeNames))
     const isNested = names.has('object') || names.has('array')
     if (isNested && depth >= MAX_COLUMN_DEPTH - 1) return 'text'
@@ -75,7 +78,7 @@ class SchemaReader {
     return [...parts]
   }
 
-  #typesNamed(name: unknown, parts: Schema[], outer: ReadonlySet<Schema>, depth: number): Types {
+  #typesNamed(name: unknown, parts: Schema[], outer: Outer, depth: number): Types {
     if (name === 'boolean') return ['boolean']
     if (name === 'integer') return ['long']
     if (name === 'number') return ['double']
@@ -87,23 +90,24 @@ class SchemaReader {
     if (name === 'array') {
       const owners = parts.filter((part) => part.items || part.prefixItems)
       const items = owners.flatMap((part) => [part.prefixItems, part.items].flat())
-      const types = this.typesOf(items, new Set([...outer, ...owners]), depth)
+      const types = this.typesOf(items, [...outer, new Set(owners)], depth)
       if (types === 'text' || types.length > 1) return 'text'
       return types.map((element) => ({ kind: 'list', element }))
     }
     return name === 'object' ? this.#objectTypes(parts, outer, depth) : []
   }
 
-  #objectTypes(parts: readonly Schema[], outer: ReadonlySet<Schema>, depth: number): Types {
-    const properties = new Map<string, unknown[]>()
-    for (const [name, schema] of parts.flatMap((part) => entriesOf(part.properties))) {
-      properties.set(name, [...(properties.get(name) ?? []), schema])
-    }
+  #objectTypes(parts: readonly Schema[], outer: Outer, depth: number): Types {
+    const declared = parts.flatMap((owner) =>
+      entriesOf(owner.properties).map(([name, schema]) => ({ name, schema, owner })),
+    )
+    const properties = groupBy(declared, ({ name }) => name)
     if (properties.size === 0) return this.#mapTypes(parts, outer, depth)
-    const fields = [...properties].flatMap(([name, schemas]) => {
+    const fields = [...properties].flatMap(([name, namesakes]) => {
+      const schemas = namesakes.map(({ schema }) => schema)
       // A base that both an object and its member extend is no cycle, unless it declares the member.
-      const owners = parts.filter((part) => isSchema(part.properties) && name in part.properties)
-      const types = this.typesOf(schemas, new Set([...outer, ...owners]), depth)
+      const owners = namesakes.map(({ owner }) => owner)
+      const types = this.typesOf(schemas, [...outer, new Set(owners)], depth)
       const description = schemas.find(isSchema)?.description
       const doc = typeof description === 'string' ? description : undefined
       if (types !== 'text') return types.map((type) => ({ name, type, doc }))
@@ -114,13 +118,13 @@ class SchemaReader {
     return [{ kind: 'struct', fields }]
   }
 
-  #mapTypes(parts: readonly Schema[], outer: ReadonlySet<Schema>, depth: number): Types {
+  #mapTypes(parts: readonly Schema[], outer: Outer, depth: number): Types {
     const owners = parts.filter((part) => part.additionalProperties || part.patternProperties)
     const values = owners.flatMap((part) => [
       part.additionalProperties,
       ...entriesOf(part.patternProperties).map(([, schema]) => schema),
     ])
-    const types = this.typesOf(values, new Set([...outer, ...owners]), depth)
+    const types = this.typesOf(values, [...outer, new Set(owners)], depth)
     if (types === 'text' || types.length > 1) return 'text'
     return types.map((value) => ({ kind: 'map', key: 'string', value }))
   }

@@ -1,6 +1,6 @@
 // Links a Protobuf file and its references into a graph of types, with one name scope.
 import { IcebridgeError, messageOf } from '../../errors.ts'
-import type { WriterSchema } from '../format.ts'
+import { MAX_FULL_NAME_LENGTH, type WriterSchema } from '../format.ts'
 import { BUILT_IN_FILES } from './built-in.ts'
 import { type DeclaredField, type DeclaredFile, type DeclaredScope, readFile } from './declared.ts'
 import { enumScalar, SCALARS, type Scalar } from './scalars.ts'
@@ -63,6 +63,11 @@ export function parseProtobuf({ text, references }: WriterSchema): Schema {
   }
 }
 
+function fullName(prefix: string, name: string): string {
+  if (prefix.length + name.length <= MAX_FULL_NAME_LENGTH) return prefix + name
+  throw new Error(`a full name has over ${MAX_FULL_NAME_LENGTH} characters`)
+}
+
 function newMessage(name: string, isMapEntry: boolean, nested: readonly Message[] = []): Message {
   return { name, isMapEntry, fields: [], byTag: new Map(), byName: new Map(), nested }
 }
@@ -92,10 +97,11 @@ class Linker {
 
   #declare(scope: DeclaredScope, prefix: string, syntax: string): Message[] {
     for (const { name, values } of scope.enums) {
-      this.#types.set(prefix + name, this.#wellKnown(prefix + name) ?? enumScalar(values))
+      const full = fullName(prefix, name)
+      this.#types.set(full, this.#wellKnown(full) ?? enumScalar(values))
     }
     return scope.messages.map((declared) => {
-      const name = prefix + declared.name
+      const name = fullName(prefix, declared.name)
       const known = this.#wellKnown(name)
       if (known && isMessage(known)) return known
       const nested = this.#declare(declared, `${name}.`, syntax)
