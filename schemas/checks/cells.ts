@@ -1,6 +1,7 @@
 // Reads a cell of a column that is still being filled, as a number, a text or a time.
 import type { ColumnBuffer } from '../columns/buffer.ts'
 import { decimalOf } from '../columns/types.ts'
+import { uuidText } from '../values/framing.ts'
 import { spellDate } from '../values/json/times.ts'
 import { type Decimal, parseDecimal } from './decimal.ts'
 
@@ -40,10 +41,7 @@ export function textReader(buffer: ColumnBuffer): Read<string> {
     case 'long':
       return (index) => String(integerAt(buffer, index))
     case 'uuid':
-      return (index) =>
-        buffer.values
-          .toString('hex', index * 16, (index + 1) * 16)
-          .replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-')
+      return (index) => uuidText(buffer.values, index * 16)
     case 'date':
       return (index) => {
         const days = Number(integerAt(buffer, index))

@@ -9,13 +9,9 @@ const FIELD_ID = 'PARQUET:field_id'
 const NO_BYTES = new Uint8Array(0)
 const NO_OFFSETS = new Int32Array(0)
 
-export function arrowField(column: Column): arrow.Field {
+function arrowField(column: Column): arrow.Field {
   const metadata = new Map([[FIELD_ID, String(column.id)]])
   return new arrow.Field(column.name, arrowType(column.type), !column.required, metadata)
-}
-
-export function arrowSchema(columns: readonly Column[]): arrow.Schema {
-  return new arrow.Schema(columns.map(arrowField))
 }
 
 function arrowType(type: ColumnType): arrow.DataType {
@@ -48,7 +44,7 @@ const PRIMITIVES = {
 
 /** The batch shares the buffers' memory: use it up before changing them. */
 export function toRecordBatch(buffers: readonly ColumnBuffer[], rows: number): arrow.RecordBatch {
-  const schema = arrowSchema(buffers.map(({ column }) => column))
+  const schema = new arrow.Schema(buffers.map(({ column }) => arrowField(column)))
   return new arrow.RecordBatch(schema, structData(new arrow.Struct(schema.fields), buffers, rows))
 }
 

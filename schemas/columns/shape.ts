@@ -1,4 +1,5 @@
 // What a writer schema's values look like, and which of a table's columns hold each part.
+import { groupBy } from '../group-by.ts'
 import { type Column, type ColumnType, decimalOf, type Primitive } from './types.ts'
 
 /** A type with no ids. Any part but a map's key may be null. */
@@ -60,12 +61,7 @@ export function serves(column: Column, field: ShapeField): boolean {
 
 /** Groups columns by the field that fills them, so that a wide schema takes no quadratic time. */
 export function bySource<C>(items: readonly C[], columnOf: (item: C) => Column): Map<string, C[]> {
-  const groups = new Map<string, C[]>()
-  for (const item of items) {
-    const { source, name } = columnOf(item)
-    groups.set(source ?? name, [...(groups.get(source ?? name) ?? []), item])
-  }
-  return groups
+  return groupBy(items, (item) => columnOf(item).source ?? columnOf(item).name)
 }
 
 /** The buffer or view for each field. There is none for one that the table's limits left out. */

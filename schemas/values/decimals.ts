@@ -5,6 +5,8 @@ export interface Decimal {
   readonly scale: number
 }
 
+/** Turning a number into digits takes more than linear time. */
+export const MAX_UNSCALED_BYTES = 1024
 /** Past this scale the zeros are not spelled out. */
 const MAX_PLAIN_SCALE = 200
 

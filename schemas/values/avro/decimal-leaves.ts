@@ -4,6 +4,7 @@ import {
   decimalText,
   fromTwosComplement,
   hasSignPadding,
+  MAX_UNSCALED_BYTES,
   parseDecimal,
   toTwosComplement,
 } from '../decimals.ts'
@@ -15,8 +16,6 @@ const MAX_PRECISION = 38
 const COLUMN_BYTES = 16
 /** The most that `Buffer.readIntBE` takes. */
 const SMALL_BYTES = 6
-/** Turning a number into digits takes more than linear time. */
-const MAX_UNSCALED_BYTES = 1024
 
 const littleEndian = Buffer.alloc(COLUMN_BYTES)
 

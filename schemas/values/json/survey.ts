@@ -10,9 +10,9 @@ import { MAX_NESTED_FIELDS, Sighting } from './sighting.ts'
 import { chooseTarget, type Target } from './targets.ts'
 import { Kind } from './tokens.ts'
 
-export const MAX_TOP_FIELDS = 1000
+const MAX_TOP_FIELDS = 1000
 /** Inference gives no top-level column more than this many within it, so that others find room. */
-export const MAX_COLUMNS_WITHIN = 500
+const MAX_COLUMNS_WITHIN = 500
 const MAX_COUNTED_PLACES = 50_000
 
 export class JsonSurvey implements Survey {

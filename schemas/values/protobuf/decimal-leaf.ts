@@ -4,6 +4,7 @@ import {
   decimalText,
   fromTwosComplement,
   hasSignPadding,
+  MAX_UNSCALED_BYTES,
   parseDecimal,
   toTwosComplement,
 } from '../decimals.ts'
@@ -15,8 +16,6 @@ import { tagOf, Wire, writeSized } from './wire.ts'
 const VALUE_TAG = tagOf(1, Wire.sized)
 const PRECISION_TAG = tagOf(2, Wire.varint)
 const SCALE_TAG = tagOf(3, Wire.varint)
-/** Turning a number into digits takes more than linear time. */
-const MAX_UNSCALED_BYTES = 1024
 
 function digitsOf(unscaled: bigint): number {
   return String(unscaled < 0n ? -unscaled : unscaled).length

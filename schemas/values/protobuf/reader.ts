@@ -2,7 +2,7 @@
 import { Cursor } from '../cursor.ts'
 import { Wire } from './wire.ts'
 
-export const MAX_VALUE_DEPTH = 500
+const MAX_VALUE_DEPTH = 500
 
 export class ProtobufReader extends Cursor {
   /** The halves of the number last read. */
