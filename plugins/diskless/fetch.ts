@@ -15,6 +15,7 @@ const MAX_FETCH_BYTES = 55 * 2 ** 20
 interface Progress {
   readonly read: Read
   errorCode: number
+  damage?: string
   stretch?: Stretch | undefined
   sources: readonly Buffer[]
   coveredTo: bigint
@@ -50,10 +51,11 @@ export async function fetch(
   return Promise.all(answers)
 }
 
-function answer({ errorCode, stretch, aborted }: Progress, records: Buffer[]): Fetched {
+function answer({ errorCode, damage, stretch, aborted }: Progress, records: Buffer[]): Fetched {
   const bounds = errorCode === ErrorCode.NONE ? stretch?.bounds : undefined
   return {
     errorCode,
+    damage,
     highWatermark: bounds?.highWatermark ?? -1n,
     lastStable: bounds?.lastStable ?? -1n,
     logStart: bounds?.logStart ?? -1n,
@@ -65,6 +67,7 @@ function answer({ errorCode, stretch, aborted }: Progress, records: Buffer[]): F
 function fail(reading: Reading, progress: Progress, error: unknown): void {
   reading.reportFailure('A fetch', error)
   progress.errorCode = ErrorCode.KAFKA_STORAGE_ERROR
+  if (isKind(error, 'corrupt')) progress.damage = error.message
 }
 
 async function locate(reading: Reading, progress: Progress, isRepeat: boolean): Promise<void> {

@@ -79,6 +79,8 @@ export interface Read extends ReadPosition {
 
 export interface Fetched {
   readonly errorCode: number
+  /** Names the damaged object, if one is the cause of the error. */
+  readonly damage?: string | undefined
   readonly highWatermark: bigint
   readonly lastStable: bigint
   readonly logStart: bigint

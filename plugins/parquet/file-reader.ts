@@ -2,7 +2,12 @@
 import type { ThreadPool } from '../../runtime/threads.ts'
 import { IcebridgeError } from '../../schemas/errors.ts'
 import type { StoredBlock } from '../../schemas/merge/regroup.ts'
-import { decodePreamble, PREAMBLE_BYTES, unreadable } from '../../schemas/parquet/layout.ts'
+import {
+  checkCrc,
+  decodePreamble,
+  PREAMBLE_BYTES,
+  unreadable,
+} from '../../schemas/parquet/layout.ts'
 import type { FileMetrics } from '../../schemas/parquet/metrics.ts'
 import type { Directory, ReplayedGroup } from '../../schemas/rows/replay.ts'
 import type { ParquetExtent } from '../offset-map/service.ts'
@@ -74,10 +79,13 @@ export function withBufferBounds(metrics: FileMetrics): FileMetrics {
   return { ...metrics, columns }
 }
 
+/** Checked here, so that a failure can name the file though a thread decodes several together. */
 export async function readFooter(objects: Readable, key: string): Promise<StoredFooter> {
   const preamble = await objects.get(key, { position: 0, sizeBytes: PREAMBLE_BYTES })
   const place = decodePreamble(preamble)
-  return { bytes: await objects.get(key, place), place }
+  const bytes = await objects.get(key, place)
+  checkCrc('footer', bytes, place.crc)
+  return { bytes, place }
 }
 
 export async function naming<T>(key: string, read: () => Promise<T>): Promise<T> {

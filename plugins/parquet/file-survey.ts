@@ -8,7 +8,7 @@ import {
   NO_TIMESTAMP,
   readBatchHeader,
 } from '../../schemas/kafka/batch.ts'
-import { checkedFooter, placesOf, propertyOf } from '../../schemas/parquet/layout.ts'
+import { checkCrc, checkedFooter, placesOf, propertyOf } from '../../schemas/parquet/layout.ts'
 import { type BatchIndex, decodeBatchIndex } from '../../schemas/rows/batch-index.ts'
 import { decodeManifest, MANIFEST_PROPERTY } from '../../schemas/rows/replay-manifest.ts'
 import type { RowSpan } from '../offset-map/service.ts'
@@ -26,8 +26,9 @@ export async function survey(objects: ObjectStore, key: string, see: See): Promi
   for (const [rowGroup, block] of placesOf(footer).entries()) {
     const pageBytes = footer.rowGroups[rowGroup]?.sizeBytes ?? 0
     const range = { position: block.position + pageBytes, sizeBytes: block.sizeBytes - pageBytes }
-    const index = decodeBatchIndex(await objects.get(key, range))
-    spans.push(...spansOf(index, rowGroup, block.sizeBytes, see))
+    const index = await objects.get(key, range)
+    checkCrc('batch index', index, block.indexCrc)
+    spans.push(...spansOf(decodeBatchIndex(index), rowGroup, block.sizeBytes, see))
   }
   const { rowCount } = footer
   if (spans.reduce((sum, span) => sum + span.rowCount, 0) !== rowCount) {

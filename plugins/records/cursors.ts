@@ -131,7 +131,10 @@ export class Cursors {
     }
   }
 
-  #accepts({ cursor, from, topic, partition, offset }: Request, { errorCode }: Answer): boolean {
+  #accepts(
+    { cursor, from, topic, partition, offset }: Request,
+    { errorCode, damage }: Answer,
+  ): boolean {
     // Once the topic has moved, what Kafka holds beyond the seal is not the topic's.
     if (from !== LOG && this.#directory.place(topic, 'reads').to !== 'kafka') return false
     if (errorCode === ErrorCode.NONE) return true
@@ -142,7 +145,7 @@ export class Cursors {
       const message = `There is no offset ${offset} in ${subject}: its records were deleted, or it ends earlier. Stop the connector, and change or reset its offsets.`
       throw new IcebridgeError('invalid', message)
     } else if (isRetriable(errorCode)) {
-      this.#failed(cursor, errorName(errorCode))
+      this.#failed(cursor, damage?.replace(/\.$/, '') ?? errorName(errorCode))
     } else {
       throw new IcebridgeError('invalid', `Cannot read ${subject}: ${errorName(errorCode)}.`)
     }

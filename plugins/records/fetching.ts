@@ -22,6 +22,7 @@ export interface Wanted {
 
 export interface Answer {
   readonly errorCode: number
+  readonly damage?: string | undefined
   readonly start?: bigint
   /** The last stable offset. */
   readonly end?: bigint
@@ -55,8 +56,9 @@ export function logOrigin(log: Log): Origin {
       }))
       if (waitMs > 0) await log.waitForData(reads, waitMs, signal)
       const fetched = await log.fetch(reads, FETCH_BYTES)
-      return fetched.map(({ errorCode, records, aborted, lastStable, highWatermark }) => ({
+      return fetched.map(({ errorCode, damage, records, aborted, lastStable, highWatermark }) => ({
         errorCode,
+        damage,
         end: lastStable,
         highWatermark,
         aborted,

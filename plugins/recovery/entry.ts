@@ -1,5 +1,6 @@
 // An entry of the journal: what a worker tells the bucket about the database. No I/O.
 import { randomUUID } from 'node:crypto'
+import { crc32c } from '@node-rs/crc32'
 import { IcebridgeError } from '../../schemas/errors.ts'
 import type { Outline, WalExtent } from '../offset-map/service.ts'
 import type { Topic } from '../topics/service.ts'
@@ -107,7 +108,8 @@ export function encodeEntry({ topics, receipts }: Entry): Buffer {
       extents.map(storeExtent),
     ]),
   }
-  return Buffer.from(JSON.stringify(stored))
+  const json = JSON.stringify(stored)
+  return Buffer.from(`${json}\n${crc32c(json)}`)
 }
 
 /** Extents come back without their greatest timestamps, which the batches have. */
@@ -145,14 +147,14 @@ export function decodeEntry(key: string, bytes: Buffer): Entry {
   }
 }
 
+/** A line of JSON, and a line with its CRC32C. */
 function parse(key: string, bytes: Buffer): StoredEntry {
-  let stored: StoredEntry
-  try {
-    stored = JSON.parse(bytes.toString())
-  } catch (cause) {
+  const [json = '', crc] = bytes.toString().split('\n')
+  if (crc !== String(crc32c(json))) {
     const message = `${key} is damaged. Restore it, or move it away to recover without it.`
-    throw new IcebridgeError('corrupt', message, { cause })
+    throw new IcebridgeError('corrupt', message)
   }
+  const stored: StoredEntry = JSON.parse(json)
   if (stored.version === VERSION) return stored
   throw new IcebridgeError('conflict', `${key} is from a newer Icebridge. Upgrade this one.`)
 }

@@ -1,10 +1,9 @@
 // Deals the rows of small row groups into full ones, sorted by partition.
-import { crc32c } from '@node-rs/crc32'
 import { toRecordBatch, viewsOf } from '../columns/arrow.ts'
 import type { Column } from '../columns/types.ts'
 import { BATCH_HEADER_BYTES, BatchField } from '../kafka/batch.ts'
 import { decodeFooter, encodeFooter, type Footer } from '../parquet/footer.ts'
-import { type Block, checkedBlock } from '../parquet/layout.ts'
+import { type Block, checkedBlock, measure } from '../parquet/layout.ts'
 import { withoutColumns } from '../parquet/null-columns.ts'
 import { type PageCodec, readPages } from '../parquet/pages.ts'
 import { withRowGroups } from '../parquet/row-groups.ts'
@@ -114,9 +113,10 @@ export function runsOf(codec: PageCodec, source: SourceBlock, columns: readonly 
   })
 }
 
-function stored(template: Footer, { rowGroup, pages, index }: Block): StoredBlock {
+function stored(template: Footer, block: Block): StoredBlock {
+  const { rowGroup, pages, index } = block
   const bytes = Buffer.concat([pages, index])
-  const place = { position: 0, sizeBytes: bytes.length, crc: crc32c(bytes) }
+  const place = { position: 0, ...measure(block) }
   const footer = new Uint8Array(encodeFooter(withRowGroups(template, rowGroup ? [rowGroup] : [])))
   return { group: { place, footer }, bytes }
 }

@@ -2,29 +2,12 @@
 import { loadedZstd } from '../kafka/compression/zstd.ts'
 import { VarintReader, VarintWriter } from './bytes.ts'
 import type { RowGroup } from './footer.ts'
-import { mapChunks } from './row-groups.ts'
-import { i32, opaque, struct } from './thrift.ts'
+import { pageHeader } from './page-header.ts'
+import { mapChunks, startOf } from './row-groups.ts'
 
 const ZSTD_CODEC = 6
 /** Columns are regular enough that higher levels cost twice the time and save next to nothing. */
 const ZSTD_LEVEL = 1
-
-/** Of a version 1 data page or a dictionary page, in which the whole body is compressed. */
-interface PageHeader {
-  readonly type: number
-  readonly uncompressedBytes: number
-  readonly sizeBytes: number
-  readonly data?: Uint8Array
-  readonly dictionary?: Uint8Array
-}
-
-const pageHeader = struct<PageHeader>({
-  type: [1, i32],
-  uncompressedBytes: [2, i32],
-  sizeBytes: [3, i32],
-  data: [5, opaque],
-  dictionary: [7, opaque],
-})
 
 /** `group` is stored uncompressed in `file`. The result describes `pages` at the same position. */
 export function compressPages(
@@ -39,7 +22,7 @@ export function compressPages(
     const start = position()
     let dataPosition = start
     let uncompressedBytes = 0
-    source.position = chunk.dictionaryPosition ?? chunk.dataPosition
+    source.position = startOf(chunk)
     for (const end = source.position + chunk.sizeBytes; source.position < end; ) {
       const pageStart = position()
       const header = pageHeader.read(source, pageHeader.type)

@@ -4,12 +4,13 @@
 //
 // The preamble says where the footer is, so that a key is enough to read a file by ranges. A row
 // group and its index make a block, which is read at once and can move to another file as it is.
+// The preamble has the footer's checksum, and the footer has those of every block and of its parts.
 import { crc32c } from '@node-rs/crc32'
 import { IcebridgeError, messageOf } from '../errors.ts'
 import { decodeFooter, encodeFooter, type Footer, MAGIC, type RowGroup } from './footer.ts'
-import { moveRowGroup, withRowGroups } from './row-groups.ts'
+import { moveRowGroup, startOf, withRowGroups } from './row-groups.ts'
 
-const SIGNATURE = Buffer.concat([MAGIC, Buffer.from('ICEB')])
+export const SIGNATURE = Buffer.concat([MAGIC, Buffer.from('ICEB')])
 const LAYOUT_VERSION = 1
 const VERSION_AT = 8
 const FOOTER_POSITION_AT = 12
@@ -18,13 +19,19 @@ const FOOTER_CRC_AT = 24
 const PREAMBLE_CRC_AT = 28
 export const PREAMBLE_BYTES = 32
 
-const BLOCKS_PROPERTY = 'icebridge.blocks'
+export const BLOCKS_PROPERTY = 'icebridge.blocks'
 
 /** A part of a file, with the CRC32C of its stored bytes. */
 export interface Place {
   readonly position: number
   readonly sizeBytes: number
   readonly crc: number
+}
+
+/** Each part has a checksum too, for those who read only some columns, or only the index. */
+export interface BlockPlace extends Place {
+  readonly chunkCrcs: readonly number[]
+  readonly indexCrc: number
 }
 
 export interface Block {
@@ -53,28 +60,37 @@ export function assembleFile(
   blocks: readonly Block[],
   properties: Readonly<Record<string, string>>,
 ): FileBytes {
-  const measured = blocks.map(({ rowGroup, pages, index }) => ({
-    rowGroup,
-    sizeBytes: pages.length + index.length,
-    crc: crc32c(index, crc32c(pages)),
-  }))
+  const measured = blocks.map((block) => ({ ...measure(block), rowGroup: block.rowGroup }))
   const { preamble, footer, ...sizes } = frameFile(template, measured, properties)
   const body = blocks.flatMap((block) => [block.pages, block.index])
   return { ...sizes, chunks: [preamble, ...body, footer] }
 }
 
+/** Only for a block that has just been encoded. One that moves keeps the checksums that it has. */
+export function measure({ rowGroup, pages, index }: Block): Omit<BlockPlace, 'position'> {
+  const chunkCrcs = rowGroup?.columns.map(({ chunk }) =>
+    crc32c(pages.subarray(startOf(chunk) - rowGroup.position).subarray(0, chunk.sizeBytes)),
+  )
+  return {
+    sizeBytes: pages.length + index.length,
+    crc: crc32c(index, crc32c(pages)),
+    chunkCrcs: chunkCrcs ?? [],
+    indexCrc: crc32c(index),
+  }
+}
+
 /** As `assembleFile`, for blocks whose bytes are elsewhere. */
 export function frameFile(
   template: Footer,
-  blocks: readonly (Pick<Block, 'rowGroup'> & Omit<Place, 'position'>)[],
+  blocks: readonly (Pick<Block, 'rowGroup'> & Omit<BlockPlace, 'position'>)[],
   properties: Readonly<Record<string, string>>,
 ): FileFrame {
   const rowGroups: RowGroup[] = []
-  const places: Place[] = []
+  const places: BlockPlace[] = []
   let position = PREAMBLE_BYTES
-  for (const { rowGroup, sizeBytes, crc } of blocks) {
+  for (const { rowGroup, sizeBytes, crc, chunkCrcs, indexCrc } of blocks) {
     if (rowGroup !== undefined) rowGroups.push(moveRowGroup(rowGroup, position))
-    places.push({ position, sizeBytes, crc })
+    places.push({ position, sizeBytes, crc, chunkCrcs, indexCrc })
     position += sizeBytes
   }
   const entries = Object.entries({ ...properties, [BLOCKS_PROPERTY]: JSON.stringify(places) })
@@ -126,7 +142,7 @@ export function propertyOf(footer: Footer, key: string): string {
 }
 
 /** Where the blocks are. Block N holds row group N. */
-export function placesOf(footer: Footer): readonly Place[] {
+export function placesOf(footer: Footer): readonly BlockPlace[] {
   return JSON.parse(propertyOf(footer, BLOCKS_PROPERTY))
 }
 
@@ -151,7 +167,7 @@ export function unreadable(key: string, cause: unknown): IcebridgeError {
   return new IcebridgeError(kind, `Cannot read ${key}. ${messageOf(cause)}${remedy}`, { cause })
 }
 
-function checkCrc(what: string, bytes: Uint8Array, expected: number): void {
+export function checkCrc(what: string, bytes: Uint8Array, expected: number): void {
   if (crc32c(bytes) === expected) return
   throw new IcebridgeError('corrupt', `Its ${what} fails its checksum.`)
 }

@@ -1,8 +1,10 @@
 // Top-level columns that are null in every row of a row group, written and read at no cost per row.
 import { VarintWriter } from './bytes.ts'
 import type { Chunk, Footer, RowGroup } from './footer.ts'
+import { pageHeader } from './page-header.ts'
+import { startOf } from './row-groups.ts'
 import { type Leaf, leavesOf, nodesOf } from './schema.ts'
-import { i32, struct } from './thrift.ts'
+import { encode, i32, struct } from './thrift.ts'
 
 const UNCOMPRESSED = 0
 const DATA_PAGE = 0
@@ -22,21 +24,11 @@ interface DataHeader {
   readonly repeats: number
 }
 
-interface PageHeader {
-  readonly type: number
-  readonly uncompressedBytes: number
-  readonly sizeBytes: number
-  readonly data: DataHeader
-}
-
-const pageHeader = struct<PageHeader>({
-  type: [1, i32],
-  uncompressedBytes: [2, i32],
-  sizeBytes: [3, i32],
-  data: [
-    5,
-    struct<DataHeader>({ count: [1, i32], values: [2, i32], nulls: [3, i32], repeats: [4, i32] }),
-  ],
+const dataHeader = struct<DataHeader>({
+  count: [1, i32],
+  values: [2, i32],
+  nulls: [3, i32],
+  repeats: [4, i32],
 })
 
 /** Completes a row group that was written without these optional columns of `template`. */
@@ -52,7 +44,7 @@ export function withNullColumns(
     const position = rowGroup.position + sink.sizeBytes
     const chunk = isNull(leaf) ? undefined : written.next().value?.chunk
     if (!chunk) return { fileOffset: 0, chunk: writeNulls(sink, leaf, rowGroup.rowCount, position) }
-    const start = chunk.dictionaryPosition ?? chunk.dataPosition
+    const start = startOf(chunk)
     const at = start - rowGroup.position
     sink.bytes(pages.subarray(at, at + chunk.sizeBytes))
     const dataPosition = chunk.dataPosition - start + position
@@ -96,7 +88,7 @@ function writeNulls(sink: VarintWriter, leaf: Leaf, rowCount: number, position: 
     type: DATA_PAGE,
     uncompressedBytes: body.length,
     sizeBytes: body.length,
-    data: { count: rowCount, values: PLAIN, nulls: RLE, repeats: RLE },
+    data: encode(dataHeader, { count: rowCount, values: PLAIN, nulls: RLE, repeats: RLE }),
   })
   sink.bytes(body)
   return {

@@ -1,6 +1,6 @@
 // Closes the gaps between a file's column chunks, so that only some of them need to be read.
 import type { Chunk, Footer } from './footer.ts'
-import { mapChunks } from './row-groups.ts'
+import { mapChunks, startOf } from './row-groups.ts'
 
 export interface Packed {
   /** Of the original file. */
@@ -14,7 +14,7 @@ export function packChunks(footer: Footer, start: number): Packed {
   const ranges: { position: number; sizeBytes: number }[] = []
   let end = start
   const move = (chunk: Chunk): Chunk => {
-    const position = chunk.dictionaryPosition || chunk.dataPosition
+    const position = startOf(chunk)
     const shift = end - position
     const last = ranges.at(-1)
     if (last && last.position + last.sizeBytes === position) last.sizeBytes += chunk.sizeBytes

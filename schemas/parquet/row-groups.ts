@@ -1,6 +1,11 @@
 // Moves row groups between files without decoding their pages.
 import { type Chunk, encodeFooter, type Footer, MAGIC, type RowGroup } from './footer.ts'
 
+/** Some writers give a chunk that has no dictionary one at 0. */
+export function startOf(chunk: Chunk): number {
+  return chunk.dictionaryPosition || chunk.dataPosition
+}
+
 export function mapChunks(
   group: RowGroup,
   change: (chunk: Chunk, leaf: number) => Chunk,

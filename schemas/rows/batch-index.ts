@@ -46,7 +46,7 @@ export function encodeBatchIndex(index: BatchIndex): Buffer {
   return Buffer.concat([Uint8Array.of(INDEX_VERSION), deflateRawSync(sink.finish(), { level: 4 })])
 }
 
-/** Takes bytes that have passed their block's checksum. */
+/** Takes bytes that have passed their checksum. */
 export function decodeBatchIndex(bytes: Uint8Array): BatchIndex {
   checkVersion('batch index', bytes[0] ?? 0, INDEX_VERSION)
   const source = new VarintReader(inflateRawSync(bytes.subarray(1)))

@@ -4,7 +4,7 @@ import { appendBytes, GrowingSink } from '../columns/bytes.ts'
 import { IcebridgeError } from '../errors.ts'
 import { BATCH_HEADER_BYTES, BATCH_PREFIX_BYTES, BatchField, writeCrc } from '../kafka/batch.ts'
 import { decodeFooter, encodeFooter, type Footer } from '../parquet/footer.ts'
-import { checkedBlock, type Place, placesOf, propertyOf } from '../parquet/layout.ts'
+import { type BlockPlace, checkedBlock, placesOf, propertyOf } from '../parquet/layout.ts'
 import { withoutColumns } from '../parquet/null-columns.ts'
 import { type PageCodec, readPages } from '../parquet/pages.ts'
 import { withRowGroups } from '../parquet/row-groups.ts'
@@ -13,7 +13,7 @@ import { decodeManifest, MANIFEST_PROPERTY } from './replay-manifest.ts'
 import { RowReader } from './row-reader.ts'
 
 export interface GroupEntry {
-  readonly place: Place
+  readonly place: BlockPlace
   /** An encoded footer with only this row group. */
   readonly footer: Uint8Array
 }

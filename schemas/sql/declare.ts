@@ -9,8 +9,8 @@ import type { Token } from './tokens.ts'
 import { typeText } from './type-text.ts'
 import type { SqlColumn } from './types.ts'
 
-export const DEFAULT_LATENESS_MS = 60_000
-export const DEFAULT_IDLE_MS = 10_000
+const DEFAULT_LATENESS_MS = 60_000
+const DEFAULT_IDLE_MS = 10_000
 
 const TIME_KINDS = ['BIGINT', 'TIMESTAMP', 'TIMESTAMP_LTZ']
 const RESERVED = /^(?:_kafka_|_sql_|_event_ms$)/i

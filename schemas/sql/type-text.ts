@@ -21,7 +21,7 @@ export function duckType(type: SqlType): string {
 }
 
 /** What goes between the brackets of DuckDB's CREATE TABLE. */
-export function duckColumns(columns: readonly SqlColumn[]): string {
+function duckColumns(columns: readonly SqlColumn[]): string {
   return columns.map(({ name, type }) => `${quoteName(name)} ${duckType(type)}`).join(', ')
 }
 
@@ -56,7 +56,7 @@ const SCALARS: Readonly<Record<string, Scalar>> = {
   uuid: 'UUID',
 }
 
-export function sqlColumnOf(column: Column): SqlColumn {
+function sqlColumnOf(column: Column): SqlColumn {
   return { name: column.name, type: typeOfColumn(column.type) }
 }
 

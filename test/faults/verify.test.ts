@@ -124,7 +124,7 @@ describe.skipIf(lacks('kafka', 'python'))('verify', () => {
     expect(differencesIn(await verify(topic, 1))).toEqual(['log,table 2: the table lacks it'])
   })
 
-  /** Changes a name within a page, where no CRC or statistic has it, and keeps the file's size. */
+  /** Changes a name that no statistic has, in a file that then passes for another writer's. */
   async function alter(topicId: string, from: string, to: string, suffix = ''): Promise<void> {
     const folder = join(worker.dataDir, 'objects', 'copies', topicId, 'data')
     let altered = 0
@@ -132,6 +132,7 @@ describe.skipIf(lacks('kafka', 'python'))('verify', () => {
       const bytes = await readFile(join(folder, name))
       if (!name.endsWith(suffix) || !bytes.includes(from)) continue
       bytes.write(to, bytes.indexOf(from))
+      for (const mark of ['ICEB', 'icebridge.blocks']) bytes.write('x', bytes.indexOf(mark))
       await writeFile(join(folder, name), bytes)
       altered++
     }

@@ -7,24 +7,15 @@ import type { ReplayOperations } from '../../plugins/parquet/replay-thread.ts'
 import type { ByteRange } from '../../plugins/storage/service.ts'
 import { MIRRORING, type Topic } from '../../plugins/topics/service.ts'
 import { ThreadPool } from '../../runtime/threads.ts'
-import { isKind } from '../../schemas/errors.ts'
 import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
 import { atEnd } from '../support/cleanup.ts'
 import { testLog } from '../support/database.ts'
-import { Dice } from '../support/dice.ts'
 import { batch, from } from '../unit/log/batches.ts'
 import { createTopic, freshSite, LEASE, startLog } from '../unit/log/harness.ts'
 import { startParquet } from '../unit/parquet/harness.ts'
-import { SEED } from './fuzzer.ts'
-import { flipBit } from './mutations.ts'
+import { sweepFlips } from './flip-sweep.ts'
 
 type Read = (log: Log, logged: readonly unknown[]) => Promise<Buffer>
-
-interface Outcome {
-  /** Flips after which a read gave other bytes, or an error that is not `corrupt`. */
-  readonly mishandled: string[]
-  reportedCount: number
-}
 
 const MIB = 2 ** 20
 const PARTITIONS = [0, 1]
@@ -62,29 +53,17 @@ function fetching(topic: Topic, partition: number): Read {
     const [fetched] = await log.fetch([read], MIB)
     if (fetched?.errorCode === ErrorCode.NONE) return Buffer.concat(fetched.records)
     expect(fetched).toMatchObject({ errorCode: ErrorCode.KAFKA_STORAGE_ERROR, records: [] })
+    expect(logged).toMatchObject([{ message: fetched?.damage }])
     throw logged[0]
   }
 }
 
-/** Flips one bit of every byte in turn. The seed picks the bits. */
-async function sweep(object: Buffer, reads: readonly Read[]): Promise<Outcome> {
-  const originals = await Promise.all(reads.map((read) => onColdLog(object, read)))
-  for (const original of originals) expect(original).not.toHaveLength(0)
-  const dice = new Dice(SEED)
-  const outcome: Outcome = { mishandled: [], reportedCount: 0 }
-  for (let position = 0; position < object.length; position++) {
-    const bit = dice.below(8)
-    const flipped = flipBit(object, position, bit)
-    const results = await Promise.allSettled(reads.map((read) => onColdLog(flipped, read)))
-    const isSound = results.every((result, index) =>
-      result.status === 'rejected'
-        ? isKind(result.reason, 'corrupt')
-        : originals[index]?.equals(result.value),
-    )
-    if (!isSound) outcome.mishandled.push(`byte ${position}, bit ${bit}`)
-    if (results.some(({ status }) => status === 'rejected')) outcome.reportedCount++
-  }
-  return outcome
+function sweep(key: string, object: Buffer, reads: readonly Read[]) {
+  return sweepFlips(
+    key,
+    object,
+    reads.map((read) => (bytes) => onColdLog(bytes, read)),
+  )
 }
 
 /** Through each partition's fetch, and compaction's ranged read. */
@@ -93,7 +72,7 @@ async function sweepWal(topic: Topic): Promise<void> {
   const keys = [...new Set(extents.map(({ objectKey }) => objectKey))]
   expect(keys).toHaveLength(1)
   const object = await worker.wal.get(keys.join())
-  const { mishandled, reportedCount } = await sweep(object, [
+  const { mishandled, reportedCount } = await sweep(keys.join(), object, [
     ...PARTITIONS.map((partition) => fetching(topic, partition)),
     async (log) => Buffer.concat(await log.readExtents(extents)),
   ])
@@ -146,6 +125,6 @@ test('a Parquet file: preamble, pages, indexes and footer', async () => {
   const { file, spans } = await parquet.write(topic, input)
   await worker.offsets.swap(topic.id, extents, file, spans)
   const object = await objects.get(file.key)
-  const outcome = await sweep(object, [fetching(topic, 1)])
+  const outcome = await sweep(file.key, object, [fetching(topic, 1)])
   expect(outcome).toEqual({ mishandled: [], reportedCount: object.length })
 })

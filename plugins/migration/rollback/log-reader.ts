@@ -51,9 +51,13 @@ export class LogReader {
     const reads = wanted.map(([partition, { offset }]) => ({ ...place, partition, offset }))
     const fetched = await this.#log.fetch(reads, READ_BYTES)
     return wanted.map(([partition, cursor], index) => {
-      const { errorCode = ErrorCode.UNKNOWN_SERVER_ERROR, records = [] } = fetched[index] ?? {}
+      const {
+        errorCode = ErrorCode.UNKNOWN_SERVER_ERROR,
+        records = [],
+        damage,
+      } = fetched[index] ?? {}
       const isDeleted = errorCode === ErrorCode.OFFSET_OUT_OF_RANGE
-      if (errorCode && !isDeleted) throw unreadable(partition, errorCode)
+      if (errorCode && !isDeleted) throw unreadable(partition, errorCode, damage)
       const batches = outgoing(records.flatMap(splitBatches), cursor, this.#scratchId)
       if (!isDeleted && (batches.length > 0 || records.length === 0)) return { batches }
       const failure = `the log no longer has offset ${cursor.offset} of partition ${partition}`
@@ -98,7 +102,8 @@ function bypassed(partition: number, { offset }: Cursor): string {
   return `a producer that bypasses the gateway took offset ${offset} of partition ${partition} in Kafka`
 }
 
-function unreadable(partition: number, errorCode: number): IcebridgeError {
-  const message = `Partition ${partition} cannot be read (${errorName(errorCode)}).`
+function unreadable(partition: number, errorCode: number, damage = ''): IcebridgeError {
+  const message =
+    `Partition ${partition} cannot be read (${errorName(errorCode)}). ${damage}`.trim()
   return new IcebridgeError('unavailable', message)
 }

@@ -2,11 +2,12 @@
 import { pruned } from '../../../schemas/copy/keys.ts'
 import { columnsOf } from '../../../schemas/copy/table-columns.ts'
 import {
-  decodeFooter,
-  encodeFooter,
-  type Footer,
-  type RowGroup,
-} from '../../../schemas/parquet/footer.ts'
+  type ChunkSum,
+  type FileEnds,
+  type OpenedFile,
+  openFile,
+} from '../../../schemas/parquet/checksums.ts'
+import { encodeFooter, type Footer, type RowGroup } from '../../../schemas/parquet/footer.ts'
 import { withoutColumns } from '../../../schemas/parquet/null-columns.ts'
 import { packChunks } from '../../../schemas/parquet/packing.ts'
 import { withRowGroups } from '../../../schemas/parquet/row-groups.ts'
@@ -22,12 +23,14 @@ const MIN_VALUE_BYTES = 16
 /** Some columns of a row group, with the rows' places. `footer` describes `ranges`, back to back. */
 export interface Part {
   readonly ranges: readonly ByteRange[]
+  readonly sums: readonly ChunkSum[]
   readonly footer: Uint8Array
 }
 
 /** The parts of each row group. None for a file from before the table had the places. */
-export function partsOf(fileEnd: Uint8Array, { ids, plan, skippedIds }: RowReading): Part[][] {
-  const whole = decodeFooter(fileEnd)
+export function partsOf(ends: FileEnds, { ids, plan, skippedIds }: RowReading): Part[][] {
+  const file = openFile(ends)
+  const whole = file.footer
   const columns = topColumns(whole)
   const others = columns.filter(({ fieldId }) => ![ids.partition, ids.offset].includes(fieldId))
   if (columns.length - others.length < 2) return []
@@ -40,21 +43,22 @@ export function partsOf(fileEnd: Uint8Array, { ids, plan, skippedIds }: RowReadi
     .map((group) =>
       divided(group, compared).map((names) => {
         const rest = others.flatMap(({ name }) => (names.has(name) ? [] : name))
-        return packed(withoutColumns(withRowGroups(whole, [group]), rest))
+        return packed(file, withoutColumns(withRowGroups(whole, [group]), rest))
       }),
     )
 }
 
 /** One part for each row group, with the key and the places. */
-export function keyPartsOf(fileEnd: Uint8Array, { ids, plan }: RowReading): Part[] {
-  const whole = decodeFooter(fileEnd)
+export function keyPartsOf(ends: FileEnds, { ids, plan }: RowReading): Part[] {
+  const file = openFile(ends)
+  const whole = file.footer
   const keyIds = pruned(columnsOf(plan.schema), plan.keyFieldIds ?? []).map(({ id }) => id)
   const kept = new Set([...keyIds, ids.partition, ids.offset])
   const rest = topColumns(whole).flatMap(({ fieldId, name }) => (kept.has(fieldId) ? [] : name))
   const footer = withoutColumns(whole, rest)
   return footer.rowGroups
     .filter(({ rowCount, columns }) => rowCount > 0 && columns.length > 0)
-    .map((group) => packed(withRowGroups(footer, [group])))
+    .map((group) => packed(file, withRowGroups(footer, [group])))
 }
 
 function topColumns({ schema }: Footer): { fieldId: number; name: string }[] {
@@ -84,7 +88,7 @@ function divided({ columns }: RowGroup, names: readonly string[]): Set<string>[]
   return parts
 }
 
-function packed(footer: Footer): Part {
+function packed(file: OpenedFile, footer: Footer): Part {
   const { ranges, footer: moved } = packChunks(footer, 1)
-  return { ranges, footer: new Uint8Array(encodeFooter(moved)) }
+  return { ranges, sums: file.sumsOf(footer), footer: new Uint8Array(encodeFooter(moved)) }
 }

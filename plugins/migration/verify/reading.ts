@@ -2,16 +2,13 @@
 import type { ThreadPool } from '../../../runtime/threads.ts'
 import { deadline } from '../../../runtime/waiting.ts'
 import { IcebridgeError, isKind } from '../../../schemas/errors.ts'
-import { decodePreamble, PREAMBLE_BYTES } from '../../../schemas/parquet/layout.ts'
-import type { Directory } from '../../../schemas/rows/replay.ts'
 import type { Catalog, CopyTables, TableSources, Tables } from '../../iceberg/service.ts'
 import type { Parquet } from '../../parquet/service.ts'
-import type { ByteRange, Storage } from '../../storage/service.ts'
+import type { Storage } from '../../storage/service.ts'
 import type { Topic } from '../../topics/service.ts'
 import { insist } from '../kafka-view.ts'
 import type { Migrations } from '../needs.ts'
-import type { Digests, Range } from './digests.ts'
-import type { CopiedRuns, VerifyOperations } from './thread.ts'
+import type { VerifyOperations } from './thread.ts'
 
 /** Hours of work should outlast an election or a short outage. */
 const PATIENCE_MS = 120_000
@@ -40,8 +37,6 @@ export interface Reading extends VerifyServices {
   problem(message: string): void
 }
 
-export type ReadBytes = (range: ByteRange) => Promise<Buffer>
-
 export async function patiently<T>({ signal }: Reading, attempt: () => Promise<T>): Promise<T> {
   signal.throwIfAborted()
   try {
@@ -61,37 +56,4 @@ export function faultOf(reading: Reading, error: unknown): string {
   const isUndecodable = isKind(error, 'corrupt') || !(error instanceof IcebridgeError)
   if (isUndecodable && !reading.signal.aborted) return 'is damaged'
   throw error
-}
-
-/** One of the log's Parquet files, read from the store and never from a cache. */
-export class LogFile {
-  readonly #reading: Reading
-  readonly #read: ReadBytes
-  #directory: Directory | undefined
-
-  constructor(reading: Reading, read: ReadBytes) {
-    this.#reading = reading
-    this.#read = (range) => patiently(reading, () => read(range))
-  }
-
-  async directory(): Promise<Directory> {
-    if (this.#directory) return this.#directory
-    const place = decodePreamble(await this.#read({ position: 0, sizeBytes: PREAMBLE_BYTES }))
-    const bytes = await this.#read(place)
-    this.#directory = await this.#reading.threads.run('directory', { bytes, place })
-    return this.#directory
-  }
-
-  async digests(
-    rowGroup: number,
-    wanted?: ReadonlyMap<number, Range>,
-    copied?: CopiedRuns,
-  ): Promise<Digests> {
-    const { threads, salt } = this.#reading
-    const { manifest, groups } = await this.directory()
-    const group = groups[rowGroup]
-    if (!group) throw new IcebridgeError('corrupt', `It has no row group ${rowGroup}.`)
-    const bytes = await this.#read(group.place)
-    return threads.run('records', { manifest, group, bytes, salt, wanted, copied })
-  }
 }

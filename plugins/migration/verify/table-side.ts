@@ -2,15 +2,18 @@
 import { IcebridgeError, isKind } from '../../../schemas/errors.ts'
 import { decodeManifestList } from '../../../schemas/iceberg/manifest-list.ts'
 import { currentSnapshot, type TableMetadata } from '../../../schemas/iceberg/metadata.ts'
+import { chunkChecker, type FileEnds } from '../../../schemas/parquet/checksums.ts'
+import { PREAMBLE_BYTES } from '../../../schemas/parquet/layout.ts'
 import { qualified, type TableName } from '../../iceberg/service.ts'
 import type { ByteRange } from '../../storage/service.ts'
 import type { Digests, Range } from './digests.ts'
 import type { Part } from './file-parts.ts'
 import { unpackKeys } from './key-hashes.ts'
 import type { LatestKeys } from './latest-keys.ts'
+import { LogFile } from './log-file.ts'
 import type { TableHoldings } from './pairs.ts'
 import type { Pass } from './pass.ts'
-import { faultOf, LogFile, patiently, type Reading } from './reading.ts'
+import { faultOf, patiently, type Reading } from './reading.ts'
 import type { PlaceIds, ReadPart, RowReading } from './stored-rows.ts'
 import type { TableFile } from './thread.ts'
 
@@ -96,8 +99,8 @@ export class TableSide {
     const ofKind = (wanted: TableFile['kind']) => this.files.filter(({ kind }) => kind === wanted)
     for (const file of [...ofKind('deletes'), ...ofKind('parquet')]) {
       await this.#trying(file.url, async () => {
-        const bytes = await this.#footerOf(file)
-        for (const each of await threads.run('keyParts', { bytes, reading })) {
+        const ends = await this.#endsOf(file)
+        for (const each of await threads.run('keyParts', { ends, reading })) {
           const part = await this.#readPart(file, each)
           const keys = unpackKeys(await threads.run('keys', { part, reading }))
           if (file.kind === 'deletes') await latest.addDeletes(keys, file.sequence)
@@ -140,8 +143,8 @@ export class TableSide {
 
   async #readRows(file: TableFile, pass: Pass, reading: RowReading): Promise<void> {
     const { threads } = this.#reading
-    const bytes = await this.#footerOf(file)
-    for (const parts of await threads.run('parts', { bytes, reading })) {
+    const ends = await this.#endsOf(file)
+    for (const parts of await threads.run('parts', { ends, reading })) {
       let digests: Digests | undefined
       for (const each of parts) {
         const part = { ...(await this.#readPart(file, each)), earlier: digests?.hashes }
@@ -151,13 +154,15 @@ export class TableSide {
     }
   }
 
-  async #footerOf(file: TableFile): Promise<Buffer> {
+  async #endsOf(file: TableFile): Promise<FileEnds> {
+    const start = await this.#bytes(file.url, { position: 0, sizeBytes: PREAMBLE_BYTES })
     const footerBytes = (await this.#tailOf(file, TAIL_BYTES)).readUInt32LE() + TAIL_BYTES
-    return this.#tailOf(file, Math.min(footerBytes, file.sizeBytes))
+    return { start, end: await this.#tailOf(file, Math.min(footerBytes, file.sizeBytes)) }
   }
 
-  async #readPart({ url }: TableFile, { ranges, footer }: Part): Promise<ReadPart> {
+  async #readPart({ url }: TableFile, { ranges, sums, footer }: Part): Promise<ReadPart> {
     const chunks = await Promise.all(ranges.map((range) => this.#bytes(url, range)))
+    chunks.forEach(chunkChecker(sums))
     return { footer, pages: Buffer.concat(chunks) }
   }
 

@@ -9,6 +9,7 @@ import {
 } from '../../../schemas/iceberg/manifest.ts'
 import type { ManifestFile } from '../../../schemas/iceberg/manifest-list.ts'
 import { initCompression } from '../../../schemas/kafka/compression.ts'
+import type { FileEnds } from '../../../schemas/parquet/checksums.ts'
 import { checkedFooter, type Place } from '../../../schemas/parquet/layout.ts'
 import { directoryOf, type GroupEntry, replayGroup } from '../../../schemas/rows/replay.ts'
 import { pageCodec } from '../../parquet/service.ts'
@@ -77,14 +78,13 @@ const operations = {
     return { ...digests, copies: digestCopies(codec, stored, copied.copying) }
   },
 
-  parts: ({ bytes, reading }: { bytes: Uint8Array; reading: RowReading }) =>
-    partsOf(bytes, reading),
+  parts: ({ ends, reading }: { ends: FileEnds; reading: RowReading }) => partsOf(ends, reading),
 
   rows: ({ part, reading }: { part: ReadPart; reading: RowReading }): Digests =>
     digestPart(codec, part, reading),
 
-  keyParts: ({ bytes, reading }: { bytes: Uint8Array; reading: RowReading }) =>
-    keyPartsOf(bytes, reading),
+  keyParts: ({ ends, reading }: { ends: FileEnds; reading: RowReading }) =>
+    keyPartsOf(ends, reading),
 
   keys: ({ part, reading }: { part: ReadPart; reading: RowReading }) =>
     keysInPart(codec, part, reading),

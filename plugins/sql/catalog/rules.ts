@@ -5,7 +5,7 @@ import { nameText } from '../../../schemas/sql/quoting.ts'
 import type { Relation } from '../../../schemas/sql/relation.ts'
 import type { Entries, Entry } from './relations.ts'
 
-export const MAX_RELATIONS = 1000
+const MAX_RELATIONS = 1000
 
 export function titleOf({ kind, name }: Pick<Relation, 'kind' | 'name'>): string {
   return `${kind} ${nameText(name)}`

@@ -1,7 +1,7 @@
 // The limits on what SQL may take from a worker.
 import { duration, integer, type ValuesOf } from '../../../runtime/settings.ts'
 
-export const MIB = 1024 * 1024
+const MIB = 1024 * 1024
 
 export const ENGINE_SETTINGS = {
   'sql.statement.timeout.ms': duration('How long a statement may run.', 60_000, 1),

@@ -43,7 +43,7 @@ const SCALARS: Record<Scalar, Attempt> = {
   TIMESTAMP_LTZ: wrapped(scalars.microsOf, duck.timestampTZValue),
 }
 
-export function castTo(type: SqlType): Cast {
+function castTo(type: SqlType): Cast {
   const attempt = attemptFor(type)
   const name = type.kind === 'DECIMAL' ? `DECIMAL(${type.precision}, ${type.scale})` : type.kind
   return (datum) => {

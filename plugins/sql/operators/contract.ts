@@ -29,8 +29,6 @@ export interface Saved {
   readonly state: PipelineState
   /** New files in the sandbox's folder, for the caller to upload and then delete. */
   readonly added: readonly Segment[]
-  /** What the state before listed, and this one does not. */
-  readonly dropped: readonly Segment[]
 }
 
 export interface Step {

@@ -100,7 +100,6 @@ class Operators implements Pipeline {
     return {
       state: { version: 1, closedMs, prunedMs: this.#prunedMs, segments },
       added: segments.filter((segment) => !before.includes(segment)),
-      dropped: before.filter((segment) => !segments.includes(segment)),
     }
   }
 

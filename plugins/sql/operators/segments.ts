@@ -6,7 +6,7 @@ import type { Sandbox } from '../engine/sandbox.ts'
 import type { Segment } from './contract.ts'
 
 /** The column that says which save first wrote a row. */
-export const SAVE = '_sql_save'
+const SAVE = '_sql_save'
 
 /** A row is written again only when its segment grows about this many times. */
 const GROWTH = 4

@@ -19,7 +19,7 @@ const LATEST_MS = 253_402_300_799_999
 const FRESH = '_sql_fresh'
 
 /** The end of the last window that ends at or before a time. */
-export function lastEndBy(timeMs: number, { sizeMs, advanceMs }: Window): number {
+function lastEndBy(timeMs: number, { sizeMs, advanceMs }: Window): number {
   return Math.floor((timeMs - sizeMs) / advanceMs) * advanceMs + sizeMs
 }
 

@@ -35,6 +35,8 @@ export interface StateObject {
   readonly file: string
   readonly key: string
   readonly sizeBytes: number
+  /** CRC32C. DuckDB's files have no checksum of their own. */
+  readonly crc: number
 }
 
 export interface Checkpoint {

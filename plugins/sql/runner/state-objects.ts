@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import { readFile, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { crc32c } from '@node-rs/crc32'
 import { IcebridgeError, isKind } from '../../../schemas/errors.ts'
 import type { ObjectStore } from '../../storage/service.ts'
 import type { Pipeline } from '../operators/contract.ts'
@@ -44,7 +45,7 @@ export async function saveState(
     const key = stateKey(origin)
     await store.put(key, [bytes])
     await rm(join(folder, file))
-    objects.push({ file, key, sizeBytes: bytes.length })
+    objects.push({ file, key, sizeBytes: bytes.length, crc: crc32c(bytes) })
   }
   return { state, objects }
 }
@@ -54,7 +55,14 @@ export async function restoreState(
   { state, objects }: Checkpoint,
 ): Promise<void> {
   if (state === null) return
-  for (const { file, key } of objects) await writeFile(join(folder, file), await load(store, key))
+  for (const { file, key, crc } of objects) {
+    const bytes = await load(store, key)
+    if (crc32c(bytes) !== crc) {
+      const message = `The query's state in ${store.url(key)} fails its checksum. Restore the object, or drop the query and create it again.`
+      throw new IcebridgeError('corrupt', message)
+    }
+    await writeFile(join(folder, file), bytes)
+  }
   await pipeline.restore(state)
   for (const { file } of objects) await rm(join(folder, file), { force: true })
 }

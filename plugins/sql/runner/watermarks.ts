@@ -1,7 +1,7 @@
 // How far event time has come: in one partition, and for a query as a whole.
 
 /** A row that is further ahead of the wall clock never moves a clock. */
-export const MAX_SKEW_MS = 3_600_000
+const MAX_SKEW_MS = 3_600_000
 /** Under backlog, a partition waits while it is this much further on than the slowest. */
 const LEAD_MS = 60_000
 

@@ -1,12 +1,14 @@
-// Brings the wanted columns of Parquet files into a sandbox's folder, in bounded pieces.
+// Brings the wanted columns of Parquet files into a sandbox's folder, in bounded and checked pieces.
 import { open } from 'node:fs/promises'
 import { join } from 'node:path'
-import { IcebridgeError, messageOf } from '../../../schemas/errors.ts'
+import { IcebridgeError } from '../../../schemas/errors.ts'
+import { chunkChecker } from '../../../schemas/parquet/checksums.ts'
 import { MAGIC } from '../../../schemas/parquet/footer.ts'
+import { PREAMBLE_BYTES, unreadable } from '../../../schemas/parquet/layout.ts'
 import type { ByteRange } from '../../storage/service.ts'
 import { LimitError } from '../engine/errors.ts'
 import type { Sandbox } from '../engine/sandbox.ts'
-import type { SelectOperations } from './operations.ts'
+import type { NarrowFile, SelectOperations } from './operations.ts'
 import type { NameMapping } from './stored-columns.ts'
 import type { LocalFile, TableFile } from './table-sql.ts'
 
@@ -45,34 +47,32 @@ export class Fetcher {
     const unread = { ...file, path, fieldIds: [], layout: '' }
     if (wanted.wantedIds.length === 0) return unread
     try {
-      const fileEnd = await endOf(file, read)
-      const { ranges, footer, fieldIds, layout } = await this.#sandbox.call<
-        SelectOperations,
-        'narrow'
-      >(OPERATIONS, 'narrow', { fileEnd, ...wanted })
-      if (fieldIds.length === 0) return unread
-      const endAt = file.sizeBytes - fileEnd.length
+      const end = await endOf(file, read)
+      const endAt = file.sizeBytes - end.length
       const readOnce: ReadRange = async (range) =>
-        range.position < endAt ? read(range) : rangeOf(fileEnd, range, endAt)
-      await this.#write(path, ranges, readOnce, footer)
+        range.position < endAt ? read(range) : rangeOf(end, range, endAt)
+      const start = await readOnce({ position: 0, sizeBytes: PREAMBLE_BYTES })
+      const narrowing = { ends: { start, end }, ...wanted }
+      const narrow = await this.#sandbox.call<SelectOperations, 'narrow'>(
+        OPERATIONS,
+        'narrow',
+        narrowing,
+      )
+      const { fieldIds, layout } = narrow
+      if (fieldIds.length === 0) return unread
+      await this.#write(path, narrow, readOnce)
       return { ...file, path, fieldIds, layout }
     } catch (cause) {
       if (!(cause instanceof IcebridgeError) || cause instanceof LimitError) throw cause
-      throw new IcebridgeError(cause.kind, `Cannot read ${file.url}. ${messageOf(cause)}`, {
-        cause,
-      })
+      throw unreadable(file.url, cause)
     }
   }
 
-  async #write(
-    path: string,
-    ranges: readonly ByteRange[],
-    read: ReadRange,
-    footer: Uint8Array,
-  ): Promise<void> {
+  async #write(path: string, { ranges, sums, footer }: NarrowFile, read: ReadRange): Promise<void> {
     const { limits } = this.#sandbox
     this.#sizeBytes += ranges.reduce((sum, { sizeBytes }) => sum + sizeBytes, footer.length)
     if (this.#sizeBytes > limits.scratchBytes) throw new LimitError('scratch', limits)
+    const check = chunkChecker(sums)
     const handle = await open(path, 'wx')
     try {
       await handle.appendFile(MAGIC)
@@ -80,7 +80,9 @@ export class Fetcher {
         for (let done = 0; done < sizeBytes; done += PIECE_BYTES) {
           this.#signal.throwIfAborted()
           const size = Math.min(PIECE_BYTES, sizeBytes - done)
-          await handle.appendFile(await read({ position: position + done, sizeBytes: size }))
+          const piece = await read({ position: position + done, sizeBytes: size })
+          check(piece)
+          await handle.appendFile(piece)
         }
       }
       await handle.appendFile(footer)

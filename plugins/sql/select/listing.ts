@@ -1,8 +1,9 @@
 // Lists the files of a snapshot that a query needs.
-import { IcebridgeError } from '../../../schemas/errors.ts'
+import { IcebridgeError, isKind } from '../../../schemas/errors.ts'
 import { decodeManifestList, hasLiveFiles } from '../../../schemas/iceberg/manifest-list.ts'
 import type { Snapshot, TableMetadata } from '../../../schemas/iceberg/metadata.ts'
 import type { Condition } from '../../../schemas/iceberg/pruning.ts'
+import { unreadable } from '../../../schemas/parquet/layout.ts'
 import type { CopyTables } from '../../iceberg/service.ts'
 import type { Sandbox } from '../engine/sandbox.ts'
 import { OPERATIONS, PARALLEL_READS } from './fetcher.ts'
@@ -20,7 +21,11 @@ export async function listFiles(
   filters: readonly Condition[][],
 ): Promise<{ listed: TableFile[]; skipped: number }> {
   const url = snapshot?.['manifest-list']
-  const manifests = url ? decodeManifestList(await copyTables.readFile(metadata, url)) : []
+  if (!url) return { listed: [], skipped: 0 }
+  const manifests = await copyTables
+    .readFile(metadata, url)
+    .then(decodeManifestList)
+    .catch(naming(url))
   let listed: TableFile[] = []
   let skipped = 0
   for (const waiting = manifests.filter(hasLiveFiles); waiting.length > 0; ) {
@@ -30,7 +35,9 @@ export async function listFiles(
       if (spec === undefined) throw new IcebridgeError('corrupt', `The table has no spec ${id}.`)
       const bytes = await copyTables.readFile(metadata, manifest.manifest_path)
       const listing = { bytes, manifest, spec, filters }
-      return sandbox.call<SelectOperations, 'list'>(OPERATIONS, 'list', listing)
+      return sandbox
+        .call<SelectOperations, 'list'>(OPERATIONS, 'list', listing)
+        .catch(naming(manifest.manifest_path))
     })
     for (const listing of await Promise.all(listings)) {
       listed = listed.concat(listing.files)
@@ -42,4 +49,10 @@ export async function listFiles(
     }
   }
   return { listed, skipped }
+}
+
+function naming(url: string): (error: unknown) => never {
+  return (error) => {
+    throw isKind(error, 'corrupt') ? unreadable(url, error) : error
+  }
 }

@@ -13,7 +13,8 @@ import {
 import type { ManifestFile } from '../../../schemas/iceberg/manifest-list.ts'
 import type { PartitionSpec } from '../../../schemas/iceberg/metadata.ts'
 import { type Condition, mayMatch } from '../../../schemas/iceberg/pruning.ts'
-import { decodeFooter, encodeFooter, MAGIC } from '../../../schemas/parquet/footer.ts'
+import { type FileEnds, openFile } from '../../../schemas/parquet/checksums.ts'
+import { encodeFooter, MAGIC } from '../../../schemas/parquet/footer.ts'
 import { packChunks } from '../../../schemas/parquet/packing.ts'
 import { type NameMapping, narrowed } from './stored-columns.ts'
 import type { TableFile } from './table-sql.ts'
@@ -27,7 +28,7 @@ interface Listing {
 }
 
 interface Narrowing {
-  readonly fileEnd: Uint8Array
+  readonly ends: FileEnds
   readonly wantedIds: readonly number[]
   readonly mapping: NameMapping | undefined
 }
@@ -45,14 +46,17 @@ export const operations = {
   },
 
   /** The magic, the `ranges` and the `footer`, back to back, make a file of the wanted columns. */
-  narrow({ fileEnd, wantedIds, mapping }: Narrowing) {
-    const { footer, fieldIds } = narrowed(decodeFooter(fileEnd), wantedIds, mapping)
+  narrow({ ends, wantedIds, mapping }: Narrowing) {
+    const file = openFile(ends)
+    const { footer, fieldIds } = narrowed(file.footer, wantedIds, mapping)
     const { ranges, footer: packed } = packChunks(footer, MAGIC.length)
     const layout = createHash('sha256').update(JSON.stringify(footer.schema)).digest('base64')
-    return { ranges, footer: new Uint8Array(encodeFooter(packed)), fieldIds, layout }
+    const sums = file.sumsOf(footer)
+    return { ranges, sums, footer: new Uint8Array(encodeFooter(packed)), fieldIds, layout }
   },
 }
 export type SelectOperations = typeof operations
+export type NarrowFile = ReturnType<SelectOperations['narrow']>
 
 function fileOf(entry: ManifestEntry, spec: PartitionSpec): TableFile {
   const { data_file: file } = entry

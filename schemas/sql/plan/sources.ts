@@ -23,7 +23,7 @@ export const META_COLUMNS = Object.keys(META_TYPES)
 /** What follows the query's columns in `output`. */
 export const OUTPUT_META = ['_kafka_partition', '_kafka_offset', '_kafka_key', '_event_ms'] as const
 
-export function isWindowColumn(name: string): boolean {
+function isWindowColumn(name: string): boolean {
   return WINDOW_COLUMNS.some((column) => isSameName(column, name))
 }
 

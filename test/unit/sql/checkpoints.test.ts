@@ -11,7 +11,10 @@ test('an object is garbage once no checkpoint can come to refer to it', () => {
   const keyOf = (queryId: string, sequence: bigint): string => stateKey({ queryId, sequence })
   const used = keyOf('live', 3n)
   const garbage = [keyOf('live', 2n), keyOf('live', 7n), keyOf('dropped', 9n), keyOf('gone', 1n)]
-  const checkpoint = { ...FIRST_CHECKPOINT, objects: [{ file: 'a', key: used, sizeBytes: 1 }] }
+  const checkpoint = {
+    ...FIRST_CHECKPOINT,
+    objects: [{ file: 'a', key: used, sizeBytes: 1, crc: 0 }],
+  }
   const checkpoints = new Map([
     ['live', { sequence: 7n, checkpoint, changedMs: 0 }],
     ['dropped', { sequence: DROPPED, checkpoint: FIRST_CHECKPOINT, changedMs: 0 }],

@@ -107,7 +107,7 @@ test('a backlog closes in pieces, and leaves no state', async () => {
   expect(await rig.pipeline.advance(1e7)).toEqual({ hasMore: false })
   const counts = Array.from({ length: 2599 }, (_, at) => Math.min(at + 1, 100, 2599 - at))
   expect((await rig.take()).output.map(({ n }) => Number(n))).toEqual(counts)
-  expect(await rig.pipeline.save()).toMatchObject({ state: { segments: [] }, dropped: [{}] })
+  expect(await rig.pipeline.save()).toMatchObject({ state: { segments: [] } })
 })
 
 test('segments stay few, and a row is written a few times', () => {
