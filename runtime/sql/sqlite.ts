@@ -1,6 +1,7 @@
 // The embedded back end: one SQLite connection, in a folder that only this worker may use.
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { type QueryResult, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from 'kysely'
 import Libsql from 'libsql'
 import { IcebridgeError, messageOf } from '../../schemas/errors.ts'
@@ -8,6 +9,8 @@ import type { Backend, Parameter, Session } from './driver.ts'
 
 const MAX_CACHED_STATEMENTS = 512
 const MAX_WAIT_MS = 60_000
+/** Queries are synchronous, so a long loop over them would keep every socket and timer waiting. */
+const USES_BETWEEN_PAUSES = 256
 const BUSY = 5
 /** Busy, locked, out of memory, read-only, I/O error, full, cannot open. */
 const UNAVAILABLE_CODES = new Set([BUSY, 6, 7, 8, 10, 13, 14])
@@ -79,6 +82,7 @@ class SqliteSession implements Session {
   readonly #waiting = new Set<() => void>()
   #taken = false
   #begun = false
+  #uses = 0
 
   constructor(database: Libsql.Database) {
     this.#database = database
@@ -96,6 +100,7 @@ class SqliteSession implements Session {
   async acquire(): Promise<Session> {
     if (this.#taken) await this.#waitForTurn()
     this.#taken = true
+    if (++this.#uses % USES_BETWEEN_PAUSES === 0) await nextTurn()
     return this
   }
 

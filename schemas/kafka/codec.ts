@@ -7,7 +7,7 @@
 import { IcebridgeError } from '../errors.ts'
 import type { Api, Draft, Tagged } from './api.ts'
 import { ErrorCode } from './error-codes.ts'
-import { APIS, ApiVersions } from './generated/index.ts'
+import { ApiVersions } from './generated/index.ts'
 import { readTags, structCodec, writeTags } from './struct-codec.ts'
 import { primitiveCodec, type ValueCodec } from './value-codecs.ts'
 import { WireReader } from './wire-reader.ts'
@@ -28,22 +28,16 @@ export interface ResponseHeader extends Tagged {
   correlationId: number
 }
 
-/** List elements in one message. Responses get more, since Metadata may list a whole cluster. */
-export const MAX_REQUEST_ELEMENTS = 1_000_000
-export const MAX_RESPONSE_ELEMENTS = 16_000_000
+/**
+ * List elements in one message. Serving one can take some KiB, as a fetch's partition does.
+ * Responses get more, since Metadata may list a whole cluster.
+ */
+const MAX_REQUEST_ELEMENTS = 250_000
+const MAX_RESPONSE_ELEMENTS = 16_000_000
 
-const APIS_BY_KEY = new Map(APIS.map((api) => [api.key, api]))
 // The client id keeps its old form in flexible versions, so that any broker can read it.
 const CLIENT_ID = primitiveCodec('string', { name: 'clientId', flexible: false, nullable: true })
 const compiled = new WeakMap<Api, { request: ValueCodec; response: ValueCodec }[]>()
-
-export function apiByKey(key: number): Api | undefined {
-  return APIS_BY_KEY.get(key)
-}
-
-export function supportsVersion(api: Api, version: number): boolean {
-  return version >= api.minVersion && version <= api.maxVersion
-}
 
 /** Reads the part of the header that all requests share, so the API and version may be unknown. */
 export function decodeRequestHeader(frame: Buffer): RequestHeader {
@@ -85,11 +79,6 @@ export function encodeRequest<Request>(
   })
 }
 
-/** Reads the correlation id, which is all that can be read without knowing the request. */
-export function decodeResponseHeader(frame: Buffer): ResponseHeader {
-  return { correlationId: new WireReader(frame, 0).int32() }
-}
-
 export function decodeResponse<Response>(
   api: Api<unknown, Response>,
   version: number,
@@ -120,28 +109,18 @@ export function encodeResponse<Response>(
   })
 }
 
-/** The request that a peer would decode from `draft`, with every default filled in. */
-export function completeRequest<Request>(
-  api: Api<Request, unknown>,
-  version: number,
-  draft: NoInfer<Draft<Request>>,
-): Request {
-  return throughTheWire(codecsOf(api, version).request, draft) as Request
-}
-
 /** The response that a peer would decode from `draft`, with every default filled in. */
 export function completeResponse<Response>(
   api: Api<unknown, Response>,
   version: number,
   draft: NoInfer<Draft<Response>>,
 ): Response {
-  return throughTheWire(codecsOf(api, version).response, draft) as Response
-}
-
-function throughTheWire(codec: ValueCodec, draft: unknown): unknown {
+  const codec = codecsOf(api, version).response
   const writer = new WireWriter()
   codec.write(writer, draft)
-  return codec.read(new WireReader(Buffer.concat(writer.finish()), MAX_RESPONSE_ELEMENTS))
+  return codec.read(
+    new WireReader(Buffer.concat(writer.finish()), MAX_RESPONSE_ELEMENTS),
+  ) as Response
 }
 
 function readRequestHeader(reader: WireReader): RequestHeader {
@@ -169,7 +148,7 @@ function framed(write: (writer: WireWriter) => void): Buffer[] {
 }
 
 function codecsOf(api: Api, version: number): { request: ValueCodec; response: ValueCodec } {
-  if (!supportsVersion(api, version)) {
+  if (version < api.minVersion || version > api.maxVersion) {
     const known = `${api.minVersion} to ${api.maxVersion}`
     throw new IcebridgeError(
       'invalid',

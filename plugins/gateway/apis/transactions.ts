@@ -41,12 +41,19 @@ export const describeProducers = handler(DescribeProducers, { min: 0, max: 0 }, 
   const place = await call.settle(call.body.topics, 'reads', 'read')
   const placed = call.body.topics.map((asked) => ({ asked, found: place(asked) }))
   // Kafka words a denial.
-  const inKafka = placed.filter(({ found }) => found.to === 'kafka' || found.to === 'denied')
+  const isForKafka = ({ found }: { found: Place }): boolean =>
+    found.to === 'kafka' || found.to === 'denied'
+  const inKafka = placed.filter(isForKafka)
   const response = await call.forward({ topics: inKafka.map(({ asked }) => asked) })
   const local = []
-  for (const { asked, found } of placed.filter((one) => !inKafka.includes(one))) {
+  // A partition may have thousands of producers, so a request that repeats it gets them once.
+  const answered = new Set<string>()
+  for (const { asked, found } of placed.filter((one) => !isForKafka(one))) {
     const partitions = []
     for (const partitionIndex of asked.partitionIndexes) {
+      const key = `${partitionIndex} ${asked.name}`
+      if (answered.has(key)) continue
+      answered.add(key)
       partitions.push({
         partitionIndex,
         ...(await producersOf(call.gateway, found, partitionIndex)),

@@ -74,7 +74,7 @@ export function describeHandler({ topics, scope }: Needs, store: GroupStore): Ha
 
   return handler(ConsumerGroupDescribe, { min: 0, max: 1 }, async (call) => {
     const groups: Draft<Described>[] = []
-    for (const groupId of call.body.groupIds) {
+    for (const groupId of new Set(call.body.groupIds)) {
       const described = await guarded<Draft<Described>>(scope.log, bare, () => look(call, groupId))
       groups.push({ groupId, ...described })
     }

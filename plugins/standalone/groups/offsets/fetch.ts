@@ -36,7 +36,8 @@ export function offsetFetch(context: Context): Handler {
     const { body, header } = call
     if (header.apiVersion >= FIRST_VERSION_WITH_BATCHES) {
       const groups: Answer[] = []
-      for (const question of body.groups) groups.push(await answer(context, call, question))
+      const questions = new Map(body.groups.map((question) => [question.groupId, question]))
+      for (const question of questions.values()) groups.push(await answer(context, call, question))
       return { groups }
     }
     const question = { ...body, memberId: null, memberEpoch: -1 }
@@ -92,16 +93,20 @@ async function read(
   await catchUp(topics, [...stored, ...(named ?? []).map((one) => ({ ...one, partitions }))])
 
   const isById = call.header.apiVersion >= FIRST_VERSION_WITH_TOPIC_IDS
+  // An offset's metadata is large, so a request that repeats a partition gets it once.
+  const answered = new Set<string>()
   const answers = (named ?? everything(context, call, committed)).map((wanted) => {
     const found = findTopic(topics, call, 'describe', wanted, isById)
     const isMissing = found.errorCode === ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
-    const partitions = wanted.partitionIndexes.map((partition) => {
+    const partitions = wanted.partitionIndexes.flatMap((partition) => {
       if (!found.topic) return noOffset(partition, isMissing ? ErrorCode.NONE : found.errorCode)
       const key = keyOf({ topicId: found.topic.id, partition })
       if (unstable.has(key)) return noOffset(partition, ErrorCode.UNSTABLE_OFFSET_COMMIT)
       const none = noOffset(partition, ErrorCode.NONE)
       const one = byKey.get(key)
       if (!one) return none
+      if (answered.has(key)) return []
+      answered.add(key)
       const { offset: committedOffset, leaderEpoch: committedLeaderEpoch, metadata } = one
       return { ...none, committedOffset, committedLeaderEpoch, metadata }
     })
