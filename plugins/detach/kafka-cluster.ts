@@ -1,10 +1,9 @@
-// Reads what Kafka holds beside groups and producers: topics, ACLs, and what cannot be imported.
+// Reads what Kafka holds beside groups and producers: ACLs, and what cannot be imported.
 import { isKind } from '../../schemas/errors.ts'
 import {
   DescribeAcls,
   DescribeClientQuotas,
   DescribeDelegationToken,
-  DescribeLogDirs,
   DescribeUserScramCredentials,
 } from '../../schemas/kafka/codec.ts'
 import { ErrorCode } from '../../schemas/kafka/error-codes.ts'
@@ -16,15 +15,6 @@ import type { Finding } from './report.ts'
 const ANY = 1
 const ANY_NAME = 2
 const DESCRIBE = 'Describe on the cluster'
-
-/** Metadata leaves out, without a word, the topics that the worker may not describe. */
-export async function topicsOnDiskAt(kafka: KafkaClient, brokerId: number): Promise<string[]> {
-  const { errorCode, results } = await kafka.call(DescribeLogDirs, { topics: null }, { brokerId })
-  check(errorCode, 'list its logs', DESCRIBE)
-  // Older brokers deny it with an empty answer.
-  if (results.length === 0) throw new Denial(DESCRIBE)
-  return results.flatMap(({ topics }) => topics.map(({ name }) => name))
-}
 
 /** Undefined if Kafka has no authorizer. */
 export async function aclsOf(kafka: KafkaClient): Promise<Acl[] | undefined> {

@@ -2,7 +2,7 @@
 import { pause } from '../../runtime/waiting.ts'
 import { isKind } from '../../schemas/errors.ts'
 import { groupBy } from '../../schemas/group-by.ts'
-import { Denial, groupsAt } from '../classic/service.ts'
+import { Denial, groupsAt, replicasAt } from '../classic/service.ts'
 import {
   bypassingGroup,
   lackedRight,
@@ -11,7 +11,7 @@ import {
   unservedGroup,
   workerBlockers,
 } from './findings.ts'
-import { aclsOf, leftoversOf, topicsOnDiskAt } from './kafka-cluster.ts'
+import { aclsOf, leftoversOf } from './kafka-cluster.ts'
 import { COORDINATORS_TOPICS } from './kafka-coordinators.ts'
 import { isServed, membersAt, offsetsAt } from './kafka-groups.ts'
 import { nextProducerIdAt } from './kafka-producers.ts'
@@ -71,8 +71,10 @@ async function topicsInTheWay({ classic, topics }: Needs): Promise<Finding[]> {
   return [...topicBlockers(names, topics.all()), ...leaderless]
 }
 
+/** Metadata leaves out, without a word, the topics that the worker may not describe. */
 async function hiddenTopics(needs: Needs): Promise<Finding[]> {
-  const onDisk = new Set(await fromEveryBroker(needs, topicsOnDiskAt))
+  const replicas = await fromEveryBroker(needs, (kafka, id) => replicasAt(kafka, id, null))
+  const onDisk = new Set(replicas.map(({ topic }) => topic))
   for (const { name } of await needs.classic.describeTopics()) onDisk.delete(name)
   const hidden = [...onDisk].filter((name) => topicBlockers([name], []).length > 0)
   return hidden.length > 0 ? [lackedRight(`Describe on the topics ${some(hidden)}`)] : []
