@@ -4,6 +4,7 @@ import type { Log, Marker, Permit } from '../../../plugins/diskless/service.ts'
 import type { Topic } from '../../../plugins/topics/service.ts'
 import { isKind } from '../../../schemas/errors.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
+import type { Dice } from '../../support/dice.ts'
 import { batch, from, type Seen, within } from './batches.ts'
 
 const BATCHES_EACH = 15
@@ -31,14 +32,17 @@ export class ModelProducer {
   readonly #world: World
   readonly #expected: Expected
   readonly #id: number
+  /** Its own, so that what it writes does not depend on the others, or on its retries. */
+  readonly #plan: Dice
   #epoch = 0
   #sequence = 0
   #lastOffset = -1n
 
-  constructor(world: World, expected: Expected, id: number) {
+  constructor(world: World, expected: Expected, id: number, plan: Dice) {
     this.#world = world
     this.#expected = expected
     this.#id = id
+    this.#plan = plan
   }
 
   async produce(): Promise<void> {
@@ -49,9 +53,9 @@ export class ModelProducer {
     const { markers, committed, aborted } = this.#expected
     for (let count = 0; count < TRANSACTIONS_EACH; count++) {
       const permit = { markerCursor: BigInt(markers.length), isV2 }
-      const sent = await this.#send(1 + this.#world.random(3), permit)
+      const sent = await this.#send(this.#plan.between(1, 3), permit)
       const late = batch(['late'], within(this.#id, this.#sequence, this.#epoch))
-      const isCommit = this.#world.random(2) === 0
+      const isCommit = this.#plan.oneIn(2)
       ;(isCommit ? committed : aborted).push(...sent)
       if (isV2) [this.#epoch, this.#sequence] = [this.#epoch + 1, 0]
       const producer = { producerId: BigInt(this.#id), producerEpoch: this.#epoch }
@@ -95,7 +99,7 @@ export class ModelProducer {
     const { partition } = this.#expected
     const unsent = Array.from({ length: batchCount }, () => {
       const name = (at: number): string => `${this.#id}:${this.#epoch}:${this.#sequence + at}`
-      const values = Array.from({ length: 1 + world.random(3) }, (_, at) => name(at))
+      const values = Array.from({ length: this.#plan.between(1, 3) }, (_, at) => name(at))
       const records = batch(values, (permit ? within : from)(this.#id, this.#sequence, this.#epoch))
       this.#sequence += values.length
       return { values, records }

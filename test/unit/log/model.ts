@@ -1,9 +1,11 @@
-// A seeded run of pipelining producers, consumers and a compactor, against a log full of faults.
+// Pipelining producers, consumers and a compactor, against a log full of faults. The seed fixes each
+// producer's batches and transactions. Where a fault strikes depends on the timing of real I/O too.
 import { expect } from 'vitest'
 import type { Isolation, Log } from '../../../plugins/diskless/service.ts'
 import { DISKLESS, type Topic } from '../../../plugins/topics/service.ts'
 import { isKind } from '../../../schemas/errors.ts'
 import { ErrorCode } from '../../../schemas/kafka/error-codes.ts'
+import { Dice } from '../../support/dice.ts'
 import { consume, type Seen } from './batches.ts'
 import { clearFaults, compact, createTopic, type LogWorker, outage, readAll } from './harness.ts'
 import { type Expected, ModelProducer, type World } from './model-producer.ts'
@@ -22,18 +24,19 @@ function inOrder(records: readonly Seen[]): Seen[] {
 class Run implements World {
   topic: Topic
   readonly #workers: readonly LogWorker[]
-  #randomState: number
+  readonly #seed: number
+  readonly #dice: Dice
   #isProducing = true
 
   constructor(workers: readonly LogWorker[], topic: Topic, seed: number) {
     this.#workers = workers
     this.topic = topic
-    this.#randomState = seed
+    this.#seed = seed
+    this.#dice = new Dice(seed)
   }
 
   random(limit: number): number {
-    this.#randomState = (Math.imul(this.#randomState, 1_664_525) + 1_013_904_223) >>> 0
-    return Math.floor((this.#randomState / 2 ** 32) * limit)
+    return this.#dice.below(limit)
   }
 
   anyLog(): Log {
@@ -53,7 +56,8 @@ class Run implements World {
     )
     const producers = partitions.flatMap((expected) =>
       PRODUCERS[expected.partition]?.map((kind, id) => {
-        const producer = new ModelProducer(this, expected, id)
+        const plan = new Dice(this.#seed * 100 + expected.partition * 10 + id)
+        const producer = new ModelProducer(this, expected, id, plan)
         return kind === 'plain' ? producer.produce() : producer.transact(kind === 'v2')
       }),
     )
