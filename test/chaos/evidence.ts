@@ -5,7 +5,7 @@ import type { StoredRecord } from '../drivers/records.ts'
 import { S3_CREDENTIALS, S3_REGION } from '../support/aws.ts'
 import { runPython } from '../support/python.ts'
 import type { Evidence, Holdings } from './judge.ts'
-import { RETENTION, type Rig, TOPICS } from './rig.ts'
+import type { Installation } from './rig.ts'
 
 export const PREFIX = 'icebridge/'
 
@@ -25,7 +25,7 @@ interface Answer {
 }
 
 /** PyIceberg's way to the tables, past the proxies. */
-export function catalogProperties({ catalog, s3 }: Rig): Record<string, string> {
+export function catalogProperties({ catalog, s3 }: Installation): Record<string, string> {
   return {
     uri: catalog.uri,
     's3.endpoint': s3.endpoint,
@@ -35,7 +35,7 @@ export function catalogProperties({ catalog, s3 }: Rig): Record<string, string> 
   }
 }
 
-export async function listObjects({ s3, bucket }: Rig): Promise<string[]> {
+export async function listObjects({ s3, bucket }: Installation): Promise<string[]> {
   const keys: string[] = []
   for await (const page of paginateListObjectsV2({ client: s3.client }, { Bucket: bucket.name })) {
     keys.push(...(page.Contents ?? []).map(({ Key = '' }) => Key.replace(PREFIX, '')))
@@ -57,8 +57,8 @@ function recordOf(topic: string, printed: Printed): StoredRecord {
   }
 }
 
-export async function readHoldings(rig: Rig): Promise<Holdings> {
-  const input = JSON.stringify({ topics: TOPICS, properties: catalogProperties(rig) })
+export async function readHoldings(rig: Installation): Promise<Holdings> {
+  const input = JSON.stringify({ topics: rig.tables, properties: catalogProperties(rig) })
   const output = await runPython(new URL('holdings.py', import.meta.url), [], { input })
   const { tables, files, unreadable }: Answer = JSON.parse(output)
   return {
@@ -76,15 +76,18 @@ export async function readHoldings(rig: Rig): Promise<Holdings> {
   }
 }
 
-export async function readLogs(rig: Rig): Promise<Evidence['logs']> {
-  const reads = TOPICS.map(async (topic) => [topic, await readTopic(rig, topic)] as const)
+export async function readLogs(rig: Installation): Promise<Evidence['logs']> {
+  const reads = rig.topics.map(async (topic) => [topic, await readTopic(rig, topic)] as const)
   return Object.fromEntries(await Promise.all(reads))
 }
 
-export async function gather(rig: Rig): Promise<Evidence> {
+export async function gather(
+  rig: Installation,
+  retention: Evidence['retention'],
+): Promise<Evidence> {
   const [logs, holdings] = await Promise.all([readLogs(rig), readHoldings(rig)])
   return {
-    retention: RETENTION,
+    retention,
     producers: rig.producers,
     consumers: rig.consumers,
     logs,

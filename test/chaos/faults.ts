@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { freeze } from '../support/cluster.ts'
 import { eventually } from '../support/eventually.ts'
 import type { Worker } from '../support/worker.ts'
-import { PATIENCE, type Rig } from './rig.ts'
-import type { Fault, Step } from './schedule.ts'
+import { type Installation, PATIENCE } from './rig.ts'
+import type { Fault, Trouble } from './schedule.ts'
 
 type Mend = () => unknown
 
@@ -12,6 +12,7 @@ type Mend = () => unknown
 const REQUESTS = {
   'wal-upload': ['store', 'PUT /BUCKET/icebridge/wal/'],
   'table-upload': ['store', 'PUT /BUCKET/icebridge/tables/'],
+  'state-upload': ['store', 'PUT /BUCKET/icebridge/sql/'],
   'database-commit': ['database', 'commit\0'],
   'table-commit': ['catalog', '"add-snapshot"'],
 } as const
@@ -21,7 +22,10 @@ async function stopAll(workers: readonly Worker[], how: 'kill' | 'stop'): Promis
   return () => Promise.all(workers.map((worker) => worker.restart()))
 }
 
-async function loseReply({ proxies, bucket }: Rig, to: keyof typeof REQUESTS): Promise<Mend> {
+async function loseReply(
+  { proxies, bucket }: Installation,
+  to: keyof typeof REQUESTS,
+): Promise<Mend> {
   const [server, marker] = REQUESTS[to]
   let isLost = false
   void proxies[server].loseReplyTo(marker.replace('BUCKET', bucket.name)).then(() => {
@@ -33,7 +37,7 @@ async function loseReply({ proxies, bucket }: Rig, to: keyof typeof REQUESTS): P
   return () => proxies[server].cut()
 }
 
-async function begin(rig: Rig, fault: Fault, inCharge: Worker | undefined): Promise<Mend> {
+async function begin(rig: Installation, fault: Fault, inCharge: Worker | undefined): Promise<Mend> {
   if (fault.kind === 'kill-all') return stopAll(rig.workers, 'kill')
   if (fault.kind === 'lose-reply') return loseReply(rig, fault.to)
   if ('server' in fault) {
@@ -49,8 +53,8 @@ async function begin(rig: Rig, fault: Fault, inCharge: Worker | undefined): Prom
 }
 
 export async function inflict(
-  rig: Rig,
-  { fault, lastsMs }: Step,
+  rig: Installation,
+  { fault, lastsMs }: Trouble,
   inCharge: Worker | undefined,
 ): Promise<void> {
   const mend = await begin(rig, fault, inCharge)

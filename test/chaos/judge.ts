@@ -40,12 +40,17 @@ export interface Evidence extends Holdings {
 /** By `WHERE KIND`, such as `table lost`. A clean run gives `{}`. */
 export type Findings = Record<string, string[]>
 
-export function judge(evidence: Evidence): Findings {
-  const findings: Findings = {}
-  const report = (kind: string, found: readonly string[]): void => {
+/** Adds to the findings, and keeps the first few of each kind. */
+export function reporter(findings: Findings): (kind: string, found: readonly string[]) => void {
+  return (kind, found) => {
     if (found.length === 0) return
     findings[kind] = [...(findings[kind] ?? []), ...found].slice(0, MAX_FINDINGS_PER_KIND)
   }
+}
+
+export function judge(evidence: Evidence): Findings {
+  const findings: Findings = {}
+  const report = reporter(findings)
   const reportAll = (where: string, found: ReturnType<typeof check>, who = ''): void => {
     for (const [kind, each] of Object.entries(found)) {
       report(

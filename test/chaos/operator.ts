@@ -2,7 +2,7 @@
 import { eventually } from '../support/eventually.ts'
 import type { Status } from '../support/migration.ts'
 import type { Worker } from '../support/worker.ts'
-import { PATIENCE, type Rig, TABLE_SETTINGS } from './rig.ts'
+import { type Installation, PATIENCE, type Rig, TABLE_SETTINGS } from './rig.ts'
 import type { Step } from './schedule.ts'
 
 const GOALS = { mirror: 'mirroring', migrate: 'diskless', rollback: 'mirroring' }
@@ -10,7 +10,7 @@ const GOALS = { mirror: 'mirroring', migrate: 'diskless', rollback: 'mirroring' 
 type Order = Pick<Step, 'action' | 'topic'>
 export type Note = (line: string) => void
 
-export function statusIn({ workers }: Rig, topic: string): Promise<Status> {
+export function statusIn({ workers }: Installation, topic: string): Promise<Status> {
   return (workers[0] as Worker).get<Status>(`/topics/${topic}`)
 }
 

@@ -1,9 +1,17 @@
 // The servers, workers and clients of a fault run. A proxy stands before each server but Kafka.
 import { PutBucketPolicyCommand } from '@aws-sdk/client-s3'
+import type { WorkerSettings } from '../../plugins/demo/local-worker.ts'
 import { type Consumer, startConsumer } from '../drivers/consumer.ts'
 import { type Producer, startProducer } from '../drivers/producer.ts'
 import { type Draft, variedRecord } from '../drivers/records.ts'
-import { type Backing, startBacking, startWorkers, type WorkerCluster } from '../support/cluster.ts'
+import {
+  type Backing,
+  type Stores,
+  startBacking,
+  startWorkers,
+  type WorkerCluster,
+  type Workers,
+} from '../support/cluster.ts'
 import { eventually } from '../support/eventually.ts'
 import { type FaultProxy, startFaultProxy } from '../support/fault-proxy.ts'
 import { type JavaCatalog, startJavaCatalog } from '../support/java-catalog.ts'
@@ -27,9 +35,9 @@ export const RETENTION: Readonly<Record<string, Retention>> = {
   clicks: { logMs: 6000 },
   views: { logMs: 6000, tableMs: 6000 },
 }
-export const TOPICS = Object.keys(RETENTION)
+const TOPICS = Object.keys(RETENTION)
 
-const WORKER_SETTINGS = {
+export const WORKER_SETTINGS = {
   'wal.flush.ms': 100,
   'compactor.interval.ms': 2000,
   'compactor.sweep.interval.ms': 2000,
@@ -41,20 +49,26 @@ const WORKER_SETTINGS = {
   'gateway.spare.broker.id': 1000,
 }
 /** A client notices a frozen worker only by its own timeouts, which are otherwise 30 s or more. */
-const TIMEOUTS = {
+export const TIMEOUTS = {
   java: { 'request.timeout.ms': 12_000, 'socket.connection.setup.timeout.max.ms': 10_000 },
   librdkafka: { 'socket.timeout.ms': 12_000, 'socket.connection.setup.timeout.ms': 5000 },
 }
 /** An application that never gives a record up, so that any error is a finding. */
-const DELIVERY = { 'delivery.timeout.ms': 900_000 }
+export const DELIVERY = { 'delivery.timeout.ms': 900_000 }
 
-export interface Rig extends WorkerCluster {
-  readonly catalog: JavaCatalog
+/** Workers at work, with or without Kafka. */
+export interface Installation extends Stores, Workers {
+  readonly topics: readonly string[]
+  /** Every table that has files in the bucket. */
+  readonly tables: readonly string[]
+  readonly catalog: { readonly uri: string }
   readonly proxies: Readonly<Record<Server, FaultProxy>>
   readonly producers: readonly Producer[]
-  /** Each reads every topic. */
+  /** Each reads the topics of all these producers. */
   readonly consumers: readonly Consumer[]
 }
+
+export type Rig = Installation & WorkerCluster
 
 /** JSON, so that a table has typed columns, among tombstones and odd keys and headers. */
 function record(sequence: number): Draft {
@@ -95,31 +109,46 @@ async function startClients(cluster: WorkerCluster): Promise<Pick<Rig, 'producer
   return { consumers: started[0], producers: started[1] }
 }
 
+/** Proxies before the store and the database, and the settings that lead a worker through them. */
+export async function interpose({
+  s3,
+  postgres,
+  settings,
+}: Stores): Promise<{ store: FaultProxy; database: FaultProxy; settings: WorkerSettings }> {
+  const store = await startFaultProxy(s3.port)
+  const database = await startFaultProxy(postgres.port)
+  const databaseUrl = new URL(String(settings['metadata.url']))
+  databaseUrl.port = String(database.port)
+  const detours = { 's3.endpoint': `http://${store.address}`, 'metadata.url': databaseUrl.href }
+  return { store, database, settings: detours }
+}
+
 export async function startRig(): Promise<Rig> {
   const backing = await startBacking()
   const catalog = await startCatalog(backing)
-  const proxies = {
-    store: await startFaultProxy(backing.s3.port),
-    database: await startFaultProxy(backing.postgres.port),
-    catalog: await startFaultProxy(catalog.port),
-  }
-  const databaseUrl = new URL(String(backing.settings['metadata.url']))
-  databaseUrl.port = String(proxies.database.port)
+  const { store, database, settings } = await interpose(backing)
+  const proxies = { store, database, catalog: await startFaultProxy(catalog.port) }
   const cluster = await startWorkers(backing, {
     settings: {
       ...WORKER_SETTINGS,
       ...catalog.settings,
       'iceberg.catalog.uri': `http://${proxies.catalog.address}`,
-      's3.endpoint': `http://${proxies.store.address}`,
-      'metadata.url': databaseUrl.href,
+      ...settings,
     },
   })
   await createTopics(cluster)
-  return { ...cluster, catalog, proxies, ...(await startClients(cluster)) }
+  return {
+    ...cluster,
+    topics: TOPICS,
+    tables: TOPICS,
+    catalog,
+    proxies,
+    ...(await startClients(cluster)),
+  }
 }
 
 /** Waits until every producer is answered again, and every consumer has caught up. */
-export async function untilFlowing({ workers, producers, consumers }: Rig): Promise<void> {
+export async function untilFlowing({ workers, producers, consumers }: Installation): Promise<void> {
   const crashed = workers.find(({ program }) => !program.running)
   if (crashed) throw new Error(`${crashed.program.name} has ended by itself.`)
   const marks = producers.map(({ sent }) => sent.length)

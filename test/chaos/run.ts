@@ -1,18 +1,15 @@
 // One fault run from its seed to its verdict.
-import { mkdir, writeFile } from 'node:fs/promises'
-import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect } from 'vitest'
 import type { Program } from '../../plugins/demo/programs.ts'
 import { eventually } from '../support/eventually.ts'
-import { gather, listObjects } from './evidence.ts'
+import { saveLogs, untilClean, untilSwept } from './ending.ts'
+import { gather } from './evidence.ts'
 import { inflict } from './faults.ts'
 import { type Evidence, judge } from './judge.ts'
 import { insist, type Note, statusIn, untilDone, whoReaches } from './operator.ts'
 import { PATIENCE, RETENTION, type Rig, startRig, untilFlowing } from './rig.ts'
 import { describeStep, MOVING_TOPICS, type Step, scheduleOf } from './schedule.ts'
-
-const UPLOAD_DATE = /(<Key>icebridge\/(?:wal|tables)\/[^<]*<\/Key><LastModified>)20/g
 
 async function take(rig: Rig, step: Step, note: Note): Promise<void> {
   const listening = new AbortController()
@@ -27,7 +24,7 @@ async function take(rig: Rig, step: Step, note: Note): Promise<void> {
 
 /** Stops the clients, and waits until the workers have nothing left to do. */
 async function windDown(rig: Rig, steps: readonly Step[], note: Note): Promise<void> {
-  const { producers, consumers, proxies } = rig
+  const { producers, consumers } = rig
   // A topic that no step has touched needs a table too.
   for (const topic of MOVING_TOPICS.filter((name) => steps.every((step) => step.topic !== name))) {
     await insist(rig, { action: 'mirror', topic }, note)
@@ -47,32 +44,7 @@ async function windDown(rig: Rig, steps: readonly Step[], note: Note): Promise<v
     // If it never is, the judge says more exactly what is wrong.
     await eventually(isSettled, PATIENCE).catch((error) => note(error.message))
   }
-  // An upload that was never committed is swept after ten minutes. Listings now make it old enough.
-  proxies.store.edit = (chunk) =>
-    Buffer.from(
-      chunk.toString('latin1').replace(UPLOAD_DATE, (_all, head) => `${head}19`),
-      'latin1',
-    )
-  const hasNoWal = async () => (await listObjects(rig)).every((key) => !key.startsWith('wal/'))
-  await eventually(hasNoWal, PATIENCE).catch(() => undefined)
-}
-
-/** Deletion takes some rounds, so only findings that last count. */
-function untilClean(rig: Rig): Promise<Evidence> {
-  return eventually(async () => {
-    const evidence = await gather(rig)
-    const findings = judge(evidence)
-    if (Object.keys(findings).length === 0) return evidence
-    throw new Error(`The checker found: ${JSON.stringify(findings, undefined, 2)}`)
-  }, PATIENCE)
-}
-
-async function saveLogs(programs: Iterable<Program>): Promise<void> {
-  const folder = process.env.CHAOS_LOGS
-  if (!folder) return
-  await mkdir(folder, { recursive: true })
-  for (const { child, log } of programs)
-    await writeFile(join(folder, `worker-${child.pid}.log`), log)
+  await untilSwept(rig)
 }
 
 /** Throws unless the run is clean, and says how to repeat it. The workers are left running. */
@@ -100,7 +72,7 @@ export async function faultRun(
     doing = 'the final check'
     note(doing)
     await windDown(rig, steps, note)
-    const evidence = await untilClean(rig)
+    const evidence = await untilClean(() => gather(rig, RETENTION), judge)
     const records = rig.producers.flatMap(({ acknowledged }) => acknowledged).length
     note(`clean, with ${records} records and ${evidence.objects.length} objects`)
     return { rig, evidence }

@@ -11,6 +11,8 @@ const STAGES = {
   rollback: ['replay', 'drain', 'drain', 'release'],
 }
 
+const DURATIONS_MS = [500, 2000, 7000]
+
 export type Server = 'store' | 'database' | 'catalog'
 
 export type Fault =
@@ -19,18 +21,26 @@ export type Fault =
   | { readonly kind: 'fail' | 'stall'; readonly server: Server }
   | {
       readonly kind: 'lose-reply'
-      readonly to: 'wal-upload' | 'table-upload' | 'database-commit' | 'table-commit'
+      readonly to:
+        | 'wal-upload'
+        | 'table-upload'
+        | 'state-upload'
+        | 'database-commit'
+        | 'table-commit'
     }
 
-export interface Step {
+export interface Trouble {
+  readonly fault: Fault
+  /** How long the fault lasts. The longest outlast a lease. */
+  readonly lastsMs: number
+}
+
+export interface Step extends Trouble {
   readonly action: keyof typeof STAGES
   readonly topic: string
-  readonly fault: Fault
   /** The fault comes this long after this stage has begun. */
   readonly stage: string
   readonly delayMs: number
-  /** How long the fault lasts. The longest outlast a lease. */
-  readonly lastsMs: number
 }
 
 function deckOf(dice: Dice): Fault[] {
@@ -54,20 +64,41 @@ function deckOf(dice: Dice): Fault[] {
   ]
 }
 
-/** Faults are dealt from a deck, so 16 steps have every kind. More steps only add to the end. */
+/** A standalone cluster keeps its catalog in the database, and its query has state. */
+function standaloneDeckOf(dice: Dice): Fault[] {
+  const isOnCatalog = (fault: Fault): boolean =>
+    'server' in fault ? fault.server === 'catalog' : 'to' in fault && fault.to === 'table-commit'
+  const shared = deckOf(dice).filter((fault) => !isOnCatalog(fault))
+  return [...shared, { kind: 'lose-reply', to: 'state-upload' }]
+}
+
+/** Deals no fault again before it has dealt them all. */
+function dealer(dice: Dice, newDeck: (dice: Dice) => Fault[]): () => Fault {
+  let deck: Fault[] = []
+  return () => {
+    if (deck.length === 0) deck = newDeck(dice)
+    return deck.splice(dice.below(deck.length), 1)[0] as Fault
+  }
+}
+
+export function standaloneScheduleOf(dice: Dice, count: number): Trouble[] {
+  const deal = dealer(dice, standaloneDeckOf)
+  return Array.from({ length: count }, () => ({ fault: deal(), lastsMs: dice.pick(DURATIONS_MS) }))
+}
+
+/** 16 steps have every kind of fault. More steps only add to the end. */
 export function scheduleOf(seed: number, count: number): Step[] {
   const dice = new Dice(seed)
   const lastActions = new Map<string, Step['action']>()
-  let deck: Fault[] = []
+  const deal = dealer(dice, deckOf)
   return Array.from({ length: count }, () => {
-    if (deck.length === 0) deck = deckOf(dice)
-    const [fault] = deck.splice(dice.below(deck.length), 1) as [Fault]
+    const fault = deal()
     const topic = dice.pick(MOVING_TOPICS)
     const action = nextAction(dice, lastActions.get(topic))
     lastActions.set(topic, action)
     const stage = dice.pick(STAGES[action])
     const delayMs = dice.pick([0, 0, 10, 30, 100])
-    return { action, topic, fault, stage, delayMs, lastsMs: dice.pick([500, 2000, 7000]) }
+    return { action, topic, fault, stage, delayMs, lastsMs: dice.pick(DURATIONS_MS) }
   })
 }
 
@@ -76,7 +107,11 @@ function nextAction(dice: Dice, last: Step['action'] | undefined): Step['action'
   return last === 'migrate' ? 'rollback' : 'migrate'
 }
 
-export function describeStep({ action, topic, fault, stage, delayMs, lastsMs }: Step): string {
-  const what = Object.values(fault).join(' ')
-  return `${action} ${topic}; ${delayMs} ms into ${stage}: ${what}, for ${lastsMs} ms`
+export function describeTrouble({ fault, lastsMs }: Trouble): string {
+  return `${Object.values(fault).join(' ')}, for ${lastsMs} ms`
+}
+
+export function describeStep(step: Step): string {
+  const { action, topic, stage, delayMs } = step
+  return `${action} ${topic}; ${delayMs} ms into ${stage}: ${describeTrouble(step)}`
 }
