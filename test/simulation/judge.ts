@@ -40,6 +40,13 @@ export interface Evidence {
   readonly views: readonly View[]
 }
 
+/** By offset. */
+export function committedIn(sent: readonly Sent[]): Sent[] {
+  return sent
+    .filter(({ isCommitted }) => isCommitted)
+    .sort((left, right) => (left.offset ?? 0) - (right.offset ?? 0))
+}
+
 /** One line for each finding, which begins with its kind. */
 export function judge({ sent, views }: Evidence): string[] {
   const findings = views.flatMap((view) => {
@@ -81,9 +88,7 @@ function* judgeSeen(sent: readonly Sent[], { records }: View): Iterable<string> 
 }
 
 function* judgeMissing(sent: readonly Sent[], { records, owes }: View): Iterable<string> {
-  const committed = sent
-    .filter(({ isCommitted }) => isCommitted)
-    .sort((left, right) => (left.offset ?? 0) - (right.offset ?? 0))
+  const committed = committedIn(sent)
   const latest = new Map(committed.map((one) => [one.key, one]))
   const seenIds = new Set(records.map(({ id }) => id))
   for (const { id, offset, key, value } of owes === 'all' ? committed : latest.values()) {

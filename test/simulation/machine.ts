@@ -9,6 +9,8 @@ import type { Part } from '../../runtime/host/parts.ts'
 import { Worker } from '../../runtime/host/worker.ts'
 import type { Service } from '../../runtime/plugin.ts'
 import type { Backend } from '../../runtime/sql/driver.ts'
+import type { Operations } from '../../runtime/thread-server.ts'
+import type { ThreadPool, ThreadPoolOptions } from '../../runtime/threads.ts'
 import { Wire } from '../interop/gateway/wire.ts'
 import { testLog } from '../support/database.ts'
 import { Faults, type Weather } from './faults.ts'
@@ -17,7 +19,29 @@ import { Faults, type Weather } from './faults.ts'
 const wrappers = vi.hoisted(() => new Map<string, (backend: Backend) => Backend>())
 vi.mock('../../runtime/sql/sqlite.ts', async (original) => {
   const { openSqlite } = await original<typeof import('../../runtime/sql/sqlite.ts')>()
-  return { openSqlite: (dataDir: string) => wrappers.get(dataDir)?.(openSqlite(dataDir)) }
+  return {
+    openSqlite(dataDir: string) {
+      const backend = openSqlite(dataDir)
+      // No crash here loses what the system has taken, so waiting for the disk proves nothing.
+      void backend.connect().then(async (session) => {
+        await session.query('pragma synchronous = off', [])
+        session.release()
+      })
+      return wrappers.get(dataDir)?.(backend)
+    },
+  }
+})
+
+/** Threads only compute, and starting them anew would be most of what a life costs. */
+vi.mock('../../runtime/threads.ts', async (original) => {
+  const threads = await original<typeof import('../../runtime/threads.ts')>()
+  const pools = new Map<string, ThreadPool<Operations>>()
+  function LastingPool(module: URL, options: ThreadPoolOptions) {
+    const pool = pools.get(module.href) ?? new threads.ThreadPool(module, options)
+    pools.set(module.href, pool)
+    return { run: pool.run.bind(pool), close: async () => undefined }
+  }
+  return { ...threads, ThreadPool: LastingPool }
 })
 
 const SETTINGS = {
@@ -30,6 +54,8 @@ const SETTINGS = {
   'storage.delete.grace.ms': '1000',
   'recovery.journal.ms': '200',
 }
+
+export const PATIENCE = { timeoutMs: 45_000, intervalMs: 200 }
 
 const PARTS = (await discoverPlugins([])).flatMap(({ parts }) => parts)
 

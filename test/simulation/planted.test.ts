@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest'
 import { type Evidence, judge, type Seen, type Sent, type View } from './judge.ts'
 import { simulate } from './run.ts'
+import { judgeWindows, type Window } from './windows.ts'
 
 const PLACE = { topic: 'topic', partition: 0 }
 
@@ -17,8 +18,10 @@ const tombstone = record(3, 'gone', null)
 const aborted = record(4, 'kept', 'aborted', false)
 const sent = [old, latest, deleted, tombstone, aborted]
 
+const kindOf = (finding: string): string => finding.replace(/:.*/, '')
+
 function kindsIn(evidence: Evidence): string[] {
-  return [...new Set(judge(evidence).map((finding) => finding.replace(/:.*/, '')))]
+  return [...new Set(judge(evidence).map(kindOf))]
 }
 
 test('a database that forgets which transactions were aborted is found out', async () => {
@@ -45,4 +48,25 @@ test.each<[string[], View['owes'], Seen[]]>([
 
 test('finds offsets that were given out of the order of sending', () => {
   expect(kindsIn({ sent: [latest, old], views: [] })).toEqual(['reordered'])
+})
+
+const timed = [0, 1, 1000, 2].map((timestampMs, offset) => ({
+  ...record(offset, 'key', 'value'),
+  timestampMs,
+}))
+const at = (start_ms: number, ...offsets: number[]): Window => ({
+  start_ms,
+  ids: offsets.map((offset) => `id-${offset}`),
+})
+
+test.each<[string[], Window[], number]>([
+  [[], [at(0, 0, 1, 3), at(1000, 2)], 0],
+  [[], [at(0, 0, 1), at(1000, 2)], 1],
+  [['miscounted'], [at(0, 0, 1), at(1000, 2)], 0],
+  [['lost'], [at(0, 0, 3), at(1000, 2)], 1],
+  [['surplus'], [at(0, 0, 1, 1, 3), at(1000, 2)], 0],
+  [['repeated'], [at(0, 0, 1), at(1000, 2), at(0, 3)], 0],
+  [['moved'], [at(0, 0, 1), at(1000, 2, 3)], 0],
+])('finds %j in windows (%#)', (kinds, windows, lateCount) => {
+  expect(judgeWindows(timed, windows, lateCount).map(kindOf)).toEqual(kinds)
 })

@@ -8,17 +8,14 @@ import { Dice } from '../support/dice.ts'
 import { eventually } from '../support/eventually.ts'
 import { Client } from './client.ts'
 import type { Weather } from './faults.ts'
-import { type Evidence, judge, type Seen, type View } from './judge.ts'
-import { Machine } from './machine.ts'
-import { checkQuery, startQuery } from './query.ts'
+import { committedIn, type Evidence, judge, type Seen, type View } from './judge.ts'
+import { Machine, PATIENCE } from './machine.ts'
+import { type Query, queryOf } from './query.ts'
 import { readLog, readTable } from './readers.ts'
 import { checkOffset, commitOffsets, hang, produce, transact } from './workload.ts'
 import { BALANCES, EVENTS, PLACES, type Place, type World } from './writer.ts'
 
 const ACTORS = [produce, produce, transact, transact, hang, hang, commitOffsets]
-const PATIENCE = { timeoutMs: 45_000, intervalMs: 200 }
-/** Every seed that this divides also runs a continuous query. */
-const QUERY_EVERY = 5
 const TOPICS = {
   [EVENTS]: { 'value.format': 'json' },
   [BALANCES]: {
@@ -43,7 +40,7 @@ export async function simulate(seed: number, ignoredSql?: RegExp): Promise<Outco
   const machine = new Machine(dataDir, ports.first, weather)
   const world: World = { machine, sent: [], offsets: new Map() }
   try {
-    const views = await play(world, weather, seed % QUERY_EVERY === 0)
+    const views = await play(world, weather, queryOf(seed))
     const errors = machine.failures.map(String)
     return { sent: world.sent, views, errors, faultCounts: weather.counts }
   } finally {
@@ -53,14 +50,14 @@ export async function simulate(seed: number, ignoredSql?: RegExp): Promise<Outco
   }
 }
 
-async function play(world: World, weather: Weather, hasQuery: boolean): Promise<View[]> {
+async function play(world: World, weather: Weather, query?: Query): Promise<View[]> {
   const { machine } = world
   const note = (error: unknown): never[] => {
     machine.failures.push(error)
     return []
   }
   await createTopics(machine)
-  if (hasQuery) await startQuery(machine)
+  await query?.start(world)
 
   const dice = ACTORS.map(() => new Dice(weather.dice.below(2 ** 32)))
   weather.isStormy = true
@@ -77,6 +74,7 @@ async function play(world: World, weather: Weather, hasQuery: boolean): Promise<
   // The tables of a log that is wrong may never come to rest.
   if (machine.failures.length > 0 || judge({ sent: world.sent, views }).length > 0) return views
 
+  await query?.beforeLastCrash?.(world).catch(note)
   // This ends the long rests that follow failures, and empties the caches for the last reads.
   await machine.crash()
   await eventually(() => checkAtRest(world), PATIENCE).catch(note)
@@ -88,7 +86,7 @@ async function play(world: World, weather: Weather, hasQuery: boolean): Promise<
   }
   const client = new Client(machine)
   for (const groupId of world.offsets.keys()) await checkOffset(world, client, groupId).catch(note)
-  if (hasQuery) await eventually(() => checkQuery(world), PATIENCE).catch(note)
+  await query?.check(world).catch(note)
   return views
 }
 
@@ -109,9 +107,7 @@ async function createTopics(machine: Machine): Promise<void> {
 
 /** Throws until the tables have caught up, and cleaning has left only the latest values. */
 async function checkAtRest({ machine, sent }: World): Promise<void> {
-  const committed = sent
-    .filter(({ isCommitted }) => isCommitted)
-    .sort((left, right) => (left.offset ?? 0) - (right.offset ?? 0))
+  const committed = committedIn(sent)
   const events = await readTable(machine, EVENTS)
   if (events.length < committed.filter(({ topic }) => topic === EVENTS).length) {
     throw new Error(`The table ${EVENTS} does not catch up`)
