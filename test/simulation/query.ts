@@ -68,7 +68,8 @@ const windowing: Query = {
     const events = eventsIn(world)
     const closing: Sent[] = []
     const writer = new Writer({ ...world, sent: closing }, new Dice(0), 'closer')
-    writer.leadMs = CLOSING_LEAD_MS
+    // These close every window but their own.
+    writer.fixedMs = Date.now() + CLOSING_LEAD_MS
     await writer.initialise()
     // A leap in time counts only once a second record bears it out.
     for (const place of [...INPUTS, ...INPUTS]) await writer.write(place)

@@ -34,8 +34,8 @@ export interface Transacting {
 export class Writer {
   readonly client: Client
   identity = { producerId: -1n, producerEpoch: -1 }
-  /** How far its clock is ahead. */
-  leadMs = 0
+  /** The time of all its records, if that is not to be the present. */
+  fixedMs: number | undefined
   readonly #world: World
   readonly #dice: Dice
   readonly #name: string
@@ -92,7 +92,7 @@ export class Writer {
       writer: this.#name,
       key: `key-${this.#dice.below(KEY_COUNT)}`,
       value: isTombstone ? null : JSON.stringify({ id }),
-      timestampMs: Date.now() + this.leadMs,
+      timestampMs: this.fixedMs ?? Date.now(),
       isCommitted: this.#transacting === undefined,
     }
     this.#world.sent.push(record)
