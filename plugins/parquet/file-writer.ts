@@ -16,7 +16,7 @@ import type { RowSpan } from '../offset-map/service.ts'
 import type { ObjectStore } from '../storage/service.ts'
 import type { Topic } from '../topics/service.ts'
 import type { ColumnStore } from './column-store.ts'
-import { memoryOf, owned } from './memory.ts'
+import { memoryOf, movable } from './memory.ts'
 import type { PartitionBatches, WrittenFile } from './service.ts'
 import type { WriteOperations } from './write-thread.ts'
 
@@ -75,15 +75,17 @@ export async function previewColumns(
   return (await encodeUnstored(parts, topic, given)).mapping
 }
 
+function inputOf(given: readonly PartitionBatches[]): PartitionInput[] {
+  const moved = movable(given.map(({ batches }) => batches))
+  return given.map(({ partition }, index) => ({ partition, batches: moved[index] as Uint8Array }))
+}
+
 async function encode(
   { formats, columns, threads, maxGroupBytes, checksOf, log }: WriterParts,
   topic: Topic,
   given: readonly PartitionBatches[],
 ): Promise<Encoded> {
-  let input: readonly PartitionInput[] = given.map(({ partition, batches }) => ({
-    partition,
-    batches: owned(batches),
-  }))
+  let input: readonly PartitionInput[] = inputOf(given)
   const memory = (): ArrayBuffer[] => memoryOf(input.map(({ batches }) => batches))
   const { own, setting } = await formatOf(formats, topic)
   const scanned = await threads.run('scan', { input, setting }, memory())
@@ -132,7 +134,7 @@ export async function fitting(
   given: readonly PartitionBatches[],
   maxBytes: number,
 ): Promise<PartitionBatches[]> {
-  const input = given.map(({ partition, batches }) => ({ partition, batches: owned(batches) }))
+  const input = inputOf(given)
   const memory = memoryOf(input.map(({ batches }) => batches))
   const taken = await threads.run('fit', { input, maxBytes }, memory)
   return taken.map(({ partition, batches }) => ({

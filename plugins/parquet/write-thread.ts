@@ -4,7 +4,7 @@ import { initCompression } from '../../schemas/kafka/compression.ts'
 import { batchesOf, type PartitionInput, schemaIdsIn } from '../../schemas/rows/input.ts'
 import { type WriteOutcome, type WritePlan, writeFile } from '../../schemas/rows/write-file.ts'
 import type { SchemaId, ValueFormatSetting } from '../../schemas/values/framing.ts'
-import { memoryOf } from './memory.ts'
+import { discard, memoryOf } from './memory.ts'
 import { wasmPages } from './wasm.ts'
 
 type Input = readonly PartitionInput[]
@@ -37,8 +37,12 @@ const operations = {
   ): Promise<{ input: Input; outcome: WriteOutcome }> {
     await initCompression()
     const outcome = writeFile(wasmPages, input, plan)
+    if (outcome.kind === 'file') {
+      discard(input.map(({ batches }) => batches))
+      call.transfer(...memoryOf(outcome.file.chunks))
+      return { input: [], outcome }
+    }
     call.transfer(...memoryOf(input.map(({ batches }) => batches)))
-    if (outcome.kind === 'file') call.transfer(...memoryOf(outcome.file.chunks))
     return { input, outcome }
   },
 }
