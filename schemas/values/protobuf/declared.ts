@@ -89,10 +89,7 @@ function textScope({ nestedArray }: protobuf.NamespaceBase): Omit<DeclaredScope,
       .filter((item) => item instanceof protobufjs().Type)
       .map((type) => ({
         name: type.name,
-        // The library adds a file's extensions to its own messages, and a descriptor does not.
-        fields: type.fieldsArray
-          .filter(({ declaringField }) => !declaringField)
-          .map((field) => textField(field, type)),
+        fields: type.fieldsArray.map((field) => textField(field, type)),
         isMapEntry: type.options?.map_entry === true,
         ...textScope(type),
       })),
