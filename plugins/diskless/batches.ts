@@ -26,11 +26,20 @@ export function damaged(extent: WalExtent): IcebridgeError {
   )
 }
 
+function batchesIn(extent: WalExtent, bytes: Buffer): Buffer[] {
+  try {
+    return splitBatches(bytes)
+  } catch {
+    // An impossible length, in an error that does not say of which object.
+    throw damaged(extent)
+  }
+}
+
 /** Checks an extent's bytes and writes offsets and leader epochs into them, in place. */
 export function placeBatches(extent: WalExtent, bytes: Buffer): Buffer {
   let nextOffset = extent.firstOffset
   let sizeBytes = 0
-  for (const batch of splitBatches(bytes)) {
+  for (const batch of batchesIn(extent, bytes)) {
     // The CRC leaves out the magic byte.
     if (batch[BatchField.magic] !== BATCH_MAGIC || !hasValidCrc(batch)) throw damaged(extent)
     if (extent.leaderEpoch !== undefined) patchBatch(batch, nextOffset, extent.leaderEpoch)
