@@ -31,6 +31,12 @@ export class Outcomes {
     this.record(batches, failed)
   }
 
+  each(visit: (topic: string, outcome: Outcome) => void): void {
+    for (const [topic, { partitions }] of this.#byTopic) {
+      for (const outcome of partitions) visit(topic, outcome)
+    }
+  }
+
   responses(): Draft<ProduceResponseTopicProduceResponse>[] {
     return [...this.#byTopic.values()].map(({ ref, partitions }) => ({
       name: ref.name,

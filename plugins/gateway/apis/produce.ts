@@ -7,11 +7,13 @@ import { handler } from '../handler.ts'
 import { perSession } from '../session.ts'
 import { readdress } from './addresses.ts'
 import { Delivery, type ProduceCall } from './delivery.ts'
+import { Followers } from './followers.ts'
 import type { Permits } from './permits.ts'
 
 /** One connection's produces. The promises never reject. */
 class Lane {
   readonly #writer: Writer
+  readonly #followers = new Followers()
   #allSent: Promise<unknown> = Promise.resolve()
   #allDone: Promise<unknown> = Promise.resolve()
   /** The router's ring count when the last request was sent. */
@@ -34,6 +36,7 @@ class Lane {
       await answered
       if (delivery.refs.length > 0) await this.#resend(call, delivery, earlierDone)
       if (permits) this.#permits.delete(permits)
+      delivery.outcomes.each((topic, outcome) => this.#followers.review(topic, outcome))
     })
     // Retiring here, not later, keeps the next request from overtaking one that failed.
     const retire = (): void => call.session.retire()
