@@ -3,7 +3,7 @@
 // A batch's CRC leaves out its base offset and leader epoch. A produced batch gets both from the
 // offset map. A mirrored one keeps its own, so its section's CRC in the object's header is checked.
 import { crc32c } from '@node-rs/crc32'
-import { IcebridgeError } from '../../schemas/errors.ts'
+import { isKind } from '../../schemas/errors.ts'
 import { decodeWalHeader, type WalSectionEntry, walHeaderBytes } from '../../schemas/wal/object.ts'
 import type { WalExtent } from '../offset-map/service.ts'
 import type { ByteRange, ObjectStore } from '../storage/service.ts'
@@ -58,12 +58,12 @@ async function headOf(wal: Readable, key: string, before: ByteRange): Promise<Bu
   return walHeaderBytes(head) > head.length ? first(walHeaderBytes(head)) : head
 }
 
-/** Undefined if the header cannot be read, which costs no produced batch. */
+/** Undefined if the header is damaged, which costs no produced batch. A newer version throws. */
 function mirroredSections(head: Buffer): WalSectionEntry[] | undefined {
   try {
     return decodeWalHeader(head).sections.filter(({ kind }) => kind === 'mirrored')
   } catch (error) {
-    if (error instanceof IcebridgeError) return undefined
+    if (isKind(error, 'corrupt')) return undefined
     throw error
   }
 }

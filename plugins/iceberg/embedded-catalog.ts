@@ -86,12 +86,12 @@ export class EmbeddedCatalog implements Catalog {
     if (dropped === undefined) await this.drop(name, location, lease)
   }
 
-  /** For a recovery: points at a later metadata file of the table that lives at `location`. */
-  async advance(name: TableName, location: string, metadataLocation: string): Promise<void> {
+  /** For a recovery: points at a later metadata file of the table that lives in `folder`. */
+  async advance(name: TableName, folder: string, metadataLocation: string): Promise<void> {
     const pointer = await this.#pointer(name)
     if (pointer !== undefined) {
       const isLater = (numberOf(metadataLocation) ?? 0n) > (numberOf(pointer) ?? 0n)
-      if (!isLater || !pointer.startsWith(`${location}/`)) return
+      if (!isLater || !pointer.includes(`/${folder}/metadata/`)) return
     }
     const moved = { metadata_location: metadataLocation }
     await typed(this.#database.sql)

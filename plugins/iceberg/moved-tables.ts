@@ -1,5 +1,7 @@
 // Lets the embedded catalog's tables follow a data directory that was moved, copied or restored to
 // another path. Iceberg's addresses are absolute, so their metadata files are written anew.
+import { rm } from 'node:fs/promises'
+import { basename, dirname, join } from 'node:path'
 import type { Logger } from 'pino'
 import type { Database } from '../../runtime/services.ts'
 import { messageOf } from '../../schemas/errors.ts'
@@ -80,5 +82,15 @@ export async function readdressTable(
 
   for await (const _ of readdressed());
   await begin?.()
-  for await (const [key, bytes] of readdressed()) await objects.put(key, [bytes])
+  for await (const [key, bytes] of readdressed()) {
+    await removeChecksum(objects.url(key))
+    await objects.put(key, [bytes])
+  }
+}
+
+/** Hadoop keeps `.NAME.crc` beside a file that it wrote, and refuses the file once they differ. */
+function removeChecksum(url: string): Promise<void> {
+  // No key begins with a dot, so the store cannot do this.
+  const path = url.slice('file://'.length)
+  return rm(join(dirname(path), `.${basename(path)}.crc`), { force: true })
 }

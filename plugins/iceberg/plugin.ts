@@ -149,7 +149,11 @@ const recovery = provider({
   provides: { tables: TableRecovery },
   async start({ services }) {
     const { objects } = services.storage
-    return { tables: { reclaim: (topic) => reclaim({ ...services, objects }, topic) } }
+    return {
+      tables: {
+        reclaim: (topic, onStranded) => reclaim({ ...services, objects, onStranded }, topic),
+      },
+    }
   },
 })
 

@@ -1,30 +1,27 @@
 // Brings a restored database up to a table that has moved on, and says which files the table has.
-import type { Database, Installation } from '../../runtime/services.ts'
+import type { Installation } from '../../runtime/services.ts'
 import { DELETED, decodeManifest } from '../../schemas/iceberg/manifest.ts'
 import { decodeManifestList } from '../../schemas/iceberg/manifest-list.ts'
-import { decodeMetadata, type TableMetadata } from '../../schemas/iceberg/metadata.ts'
+import type { TableMetadata } from '../../schemas/iceberg/metadata.ts'
+import { readdress } from '../../schemas/iceberg/readdress.ts'
 import type { ObjectStore } from '../storage/service.ts'
 import { isErased, type Topic } from '../topics/service.ts'
 import { checkContinuity, tampered } from './commit-plan.ts'
 import { copyFolder } from './copy/needs.ts'
 import { LAST_TOPIC_FIELD } from './copy/properties.ts'
 import { dropTable } from './drop.ts'
-import { EmbeddedCatalog } from './embedded-catalog.ts'
-import { metadataKey, numberOf, tableFolder } from './files.ts'
+import { metadataKey, tableFolder } from './files.ts'
 import type { Ledger } from './ledger.ts'
-import { canFollowMoves, readdressTable } from './moved-tables.ts'
+import { type PointingServices, pointAtNewest } from './newest-metadata.ts'
 import { belongsTo, originalSequence, progressOf } from './properties.ts'
-import type { Catalog, ReclaimedTable, TableName } from './service.ts'
+import type { ReclaimedTable } from './service.ts'
 import { isCopied, losesTable } from './settings.ts'
 import { typed } from './store.ts'
 
 const PAGE = 1000
 
-export interface ReclaimServices {
-  readonly database: Database
+export interface ReclaimServices extends PointingServices {
   readonly installation: Pick<Installation, 'id'>
-  readonly objects: ObjectStore
-  readonly catalog: Catalog
   readonly ledger: Ledger
 }
 
@@ -45,8 +42,9 @@ export async function reclaim(
   if (isErased(topic)) await ledger.release(topic.id)
   const name = entry?.name ?? (isCopied(topic) ? undefined : ledger.wantedName(topic))
   if (name === undefined) return undefined
-  await pointAtNewest(services, tableFolder(topic.id), name)
-  const metadata = (await catalog.load(name))?.metadata
+  const folder = tableFolder(topic.id)
+  const stranded = await pointAtNewest(services, folder, name)
+  const metadata = stranded ?? (await catalog.load(name))?.metadata
   const recorded = entry?.progress
   if (metadata === undefined || !belongsTo(metadata, topic.id, installation.id)) {
     if (recorded === undefined || topic.deleted || isCopied(topic)) return undefined
@@ -54,7 +52,9 @@ export async function reclaim(
   }
   checkContinuity(metadata, recorded)
 
-  const stays = await readStays(objects, topic.id, metadata)
+  const move = { folder, location: objects.url(folder) }
+  const keyOf = (url: string): string => objects.keyOf(stranded ? readdress(url, move) : url) ?? url
+  const stays = await readStays(objects, topic.id, metadata, keyOf)
   const progress = progressOf(metadata)
   const held = [...stays].filter(([, { isCurrent }]) => !isCurrent)
   const rows = held.map(([key, { added, removed }]) => ({
@@ -82,8 +82,8 @@ async function reclaimCopy(services: ReclaimServices, topic: Topic): Promise<voi
   const { catalog, ledger, installation } = services
   const name = (await ledger.copyEntry(topic.id))?.name ?? ledger.wantedName(topic)
   if (name === undefined) return
-  await pointAtNewest(services, copyFolder(topic.id), name)
-  const metadata = (await catalog.load(name))?.metadata
+  const stranded = await pointAtNewest(services, copyFolder(topic.id), name)
+  const metadata = stranded ?? (await catalog.load(name))?.metadata
   // An adoption changes the topic, so the journal knows of it. It may not know of a creation.
   const wasCreated = metadata !== undefined && LAST_TOPIC_FIELD in metadata.properties
   if (wasCreated && belongsTo(metadata, topic.id, installation.id, 'copy')) {
@@ -91,35 +91,11 @@ async function reclaimCopy(services: ReclaimServices, topic: Topic): Promise<voi
   }
 }
 
-/**
- * The newest file may be one whose commit a crash cut short. It is whole all the same, since it is
- * written after all that it names.
- */
-async function pointAtNewest(
-  { database, objects, catalog }: ReclaimServices,
-  folder: string,
-  name: TableName,
-): Promise<void> {
-  if (!(catalog instanceof EmbeddedCatalog)) return
-  let newest: { key: string; number: bigint; modifiedMs: number } | undefined
-  for await (const { key, modifiedMs } of objects.list(`${folder}/metadata/`)) {
-    const number = key.endsWith('.metadata.json') ? numberOf(key) : undefined
-    if (number === undefined || (newest && number < newest.number)) continue
-    if (newest?.number === number && modifiedMs < newest.modifiedMs) continue
-    newest = { key, number, modifiedMs }
-  }
-  if (newest === undefined) return
-  const { location } = decodeMetadata(await objects.get(newest.key))
-  // A table that is younger than the backup was in no catalog when the others followed the move.
-  const hasMoved = location !== objects.url(folder) && canFollowMoves(database, objects)
-  if (hasMoved) await readdressTable(objects, folder)
-  await catalog.advance(name, hasMoved ? objects.url(folder) : location, objects.url(newest.key))
-}
-
 async function readStays(
   objects: ObjectStore,
   topicId: string,
   metadata: TableMetadata,
+  keyOf: (url: string) => string,
 ): Promise<Stays> {
   const read = (url: string): Promise<Buffer> => objects.get(metadataKey(topicId, url))
   const keysByManifest = new Map<string, string[]>()
@@ -132,7 +108,7 @@ async function readStays(
         keysByManifest.get(manifest.manifest_path) ??
         decodeManifest(await read(manifest.manifest_path), manifest)
           .filter(({ status }) => status !== DELETED)
-          .map(({ data_file: { file_path: url } }) => objects.keyOf(url) ?? url)
+          .map(({ data_file: { file_path: url } }) => keyOf(url))
       keysByManifest.set(manifest.manifest_path, keys)
       for (const key of keys) {
         const stay = stays.get(key) ?? { added: sequence, removed: sequence, isCurrent }

@@ -108,8 +108,11 @@ export interface ReclaimedTable extends TableProgress {
 }
 
 export interface TableRecovery {
-  /** Brings a restored database up to the topic's table, if it has one. Only while no worker runs. */
-  reclaim(topic: Topic): Promise<ReclaimedTable | undefined>
+  /**
+   * Brings a restored database up to the topic's table, if it has one. Only while no worker runs.
+   * `onStranded` hears of a table that cannot follow its directory to another path.
+   */
+  reclaim(topic: Topic, onStranded: (message: string) => void): Promise<ReclaimedTable | undefined>
 }
 export const TableRecovery = service<TableRecovery>('iceberg-recovery')
 

@@ -33,6 +33,8 @@ export interface TopicReport {
   readonly moved: readonly Moved[]
   /** Acknowledged offsets whose object is gone, and that no file holds. */
   readonly missing: readonly Range[]
+  /** Why a table could not follow its directory to another path. */
+  readonly stranded: readonly string[]
 }
 
 export async function recoverTopic(
@@ -42,7 +44,8 @@ export async function recoverTopic(
   walKeys: ReadonlySet<string>,
 ): Promise<TopicReport> {
   const { topic, outlines } = state
-  const reclaimed = await services.tables.reclaim(topic)
+  const stranded: string[] = []
+  const reclaimed = await services.tables.reclaim(topic, (message) => stranded.push(message))
   const table = reclaimed ?? NO_TABLE
   const recents = new Map<number, RecentBatches>()
   const recentOf = (partition: number): RecentBatches => {
@@ -56,12 +59,13 @@ export async function recoverTopic(
   const dropsRecords = listing !== undefined || outlines.some((it) => it.longestTransaction > 0n)
   const log = { topicId: topic.id, tableSequence: reclaimed?.sequence ?? 0n }
   const phase = topic.deleted ? 'deleted' : topic.phase
+  const about = { name: topic.name, phase, stranded }
   if (isErased(topic)) {
     // Only the files of an earlier shared table stay. The backup's offsets would be skipped later.
     const kept = files.filter(({ standing }) => standing !== 'pending')
     await services.offsets.rebuild({ ...log, files: kept, partitions: [] })
     await services.offsets.eraseLog(topic)
-    return { name: topic.name, phase, fileCount: kept.length, moved: [], missing: [] }
+    return { ...about, fileCount: kept.length, moved: [], missing: [] }
   }
   const filed = new Coverage(files.flatMap(({ spans }) => spans))
   const reached = new Coverage(placed)
@@ -128,7 +132,7 @@ export async function recoverTopic(
   })
   const moved = rebuilt.flatMap((tail) => tail.moved ?? [])
   const fileCount = files.filter(({ spans }) => spans.length > 0).length
-  return { name: topic.name, phase, fileCount, moved, missing: new Coverage(missing).all() }
+  return { ...about, fileCount, moved, missing: new Coverage(missing).all() }
 }
 
 /** Also brings the topic's columns up to those of its newest file. */

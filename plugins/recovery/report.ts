@@ -6,7 +6,8 @@ function offsets(first: bigint, end: bigint): string {
   return end - first === 1n ? `offset ${first}` : `offsets ${first} to ${end - 1n}`
 }
 
-export function describeTopic({ name, phase, fileCount, moved, missing }: TopicReport): string {
+export function describeTopic(report: TopicReport): string {
+  const { name, phase, fileCount, moved, missing, stranded } = report
   const appended = moved.map(
     ({ partition, skippedFrom, firstOffset, endOffset }) =>
       `  partition ${partition}: records whose old offsets are unknown are now at ` +
@@ -16,14 +17,19 @@ export function describeTopic({ name, phase, fileCount, moved, missing }: TopicR
     ({ partition, firstOffset, endOffset }) =>
       `  partition ${partition}: no object holds ${offsets(firstOffset, endOffset)} any more`,
   )
-  return [`${name}: ${phase}, Parquet files: ${fileCount}`, ...appended, ...lost].join('\n')
+  const tables = stranded.map((message) => `  ${message}`)
+  return [`${name}: ${phase}, Parquet files: ${fileCount}`, ...appended, ...lost, ...tables].join(
+    '\n',
+  )
 }
 
 export function describeEnd(report: Report): string {
   const kept = report.unclaimed.map(
     (url) => `Records of an unknown topic, or with offsets given out twice, are kept in ${url}`,
   )
-  const isExact = isWhole(report) && report.topics.every(({ moved }) => moved.length === 0)
+  const isExact =
+    isWhole(report) &&
+    report.topics.every(({ moved, stranded }) => moved.length + stranded.length === 0)
   const verdict = isExact ? 'Every record is at its old offset.' : 'Note the exceptions above.'
   return [...kept, `The database is recovered. ${verdict} Start the workers.`].join('\n')
 }

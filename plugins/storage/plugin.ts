@@ -1,10 +1,11 @@
 // Opens the object stores that the settings name.
 import { resolve } from 'node:path'
 import { provider } from '../../runtime/plugin.ts'
-import { Cluster, Installation, Metrics } from '../../runtime/services.ts'
+import { Cluster, Database, Installation, Metrics } from '../../runtime/services.ts'
 import { duration, flag, optional, text } from '../../runtime/settings.ts'
 import { AnywhereStore } from './anywhere.ts'
 import { claim } from './claim.ts'
+import { warningOfCopy } from './copied-directory.ts'
 import { DirectoryStore } from './directory.ts'
 import { type Location, location } from './location.ts'
 import { type Meter, meters } from './meter.ts'
@@ -24,9 +25,9 @@ export default provider({
     's3.path.style': flag('Put the bucket in the path instead of the host name.', false),
     's3.timeout.ms': duration('The limit on each of three attempts at a request.', 30_000, 1),
   },
-  needs: { cluster: Cluster, installation: Installation, metrics: Metrics },
+  needs: { cluster: Cluster, database: Database, installation: Installation, metrics: Metrics },
   provides: { storage: Storage, anywhere: Anywhere },
-  async start({ config, services, defer }) {
+  async start({ config, services, defer, log }) {
     const endpoint = config['s3.endpoint']
     const region = config['s3.region']
     const pathStyle = config['s3.path.style']
@@ -57,6 +58,11 @@ export default provider({
     const wal = config['wal.url'] ? await open(config['wal.url'], meterOf('wal')) : objects
     await claim(objects, 'storage.url', services.installation)
     await claim(wal, 'wal.url', services.installation)
+    if (services.database.dialect === 'sqlite') {
+      const stores = [home, config['wal.url'] ?? home]
+      const warning = await warningOfCopy(services.installation, services.cluster.dataDir, stores)
+      if (warning) log.warn(warning)
+    }
     const external = meterOf('external')
     return {
       anywhere: new AnywhereStore(

@@ -6,6 +6,8 @@
 //   per section:   topic id size u8 | topic id | partition i32 | kind u8
 //                  | position u32 | size u32 | CRC32C of the section u32
 //   CRC32C of the header so far u32
+//
+// Every version must keep the first three fields and the last, which tell a newer one from damage.
 import { crc32c } from '@node-rs/crc32'
 import { IcebridgeError } from '../errors.ts'
 
@@ -93,15 +95,15 @@ function checkedHeader(object: Buffer): Buffer {
   if (object.length < PREAMBLE_BYTES || object.toString('latin1', 0, MAGIC.length) !== MAGIC) {
     throw corrupt(`does not begin with ${MAGIC}`)
   }
+  const crcAt = walHeaderBytes(object) - CRC_BYTES
+  if (crcAt < PREAMBLE_BYTES || crcAt + CRC_BYTES > object.length) throw corrupt('is cut short')
+  const header = object.subarray(0, crcAt)
+  if (crc32c(header) !== object.readUInt32BE(crcAt)) throw corrupt('has a damaged header')
   const version = object.readUInt16BE(4)
   if (version !== VERSION) {
     const message = `The WAL object has version ${version}, and this release reads ${VERSION}. Upgrade it.`
     throw new IcebridgeError('invalid', message)
   }
-  const crcAt = walHeaderBytes(object) - CRC_BYTES
-  if (crcAt < PREAMBLE_BYTES || crcAt + CRC_BYTES > object.length) throw corrupt('is cut short')
-  const header = object.subarray(0, crcAt)
-  if (crc32c(header) !== object.readUInt32BE(crcAt)) throw corrupt('has a damaged header')
   return header
 }
 

@@ -1,6 +1,6 @@
 // A data directory at another path: its tables follow, as PyIceberg sees them.
-import { cp, readdir, rename } from 'node:fs/promises'
-import { join } from 'node:path'
+import { cp, readdir, rename, rm, writeFile } from 'node:fs/promises'
+import { basename, dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { followMove } from '../../plugins/iceberg/moved-tables.ts'
 import { DirectoryStore } from '../../plugins/storage/directory.ts'
@@ -49,6 +49,11 @@ async function places(): Promise<[old: string, fresh: string]> {
   return [join(folder, 'old'), join(folder, 'a new place')]
 }
 
+async function metadataFiles(dataDir: string): Promise<string[]> {
+  const paths = await readdir(dataDir, { recursive: true })
+  return paths.filter((path) => path.includes('/metadata/')).map((path) => join(dataDir, path))
+}
+
 async function fill(dataDir: string): Promise<void> {
   const worker = await startAt(dataDir)
   await add(worker, 1)
@@ -61,7 +66,12 @@ describe.skipIf(lacks('python'))('tables go on', () => {
     await fill(old)
     await cp(old, fresh, { recursive: true })
     const before = await readdir(old, { recursive: true })
+    // As Hadoop leaves them. They do not fit the rewritten files.
+    for (const path of await metadataFiles(fresh)) {
+      await writeFile(join(dirname(path), `.${basename(path)}.crc`), '')
+    }
     await expectToGoOn(fresh)
+    expect((await metadataFiles(fresh)).filter((path) => path.endsWith('.crc'))).toEqual([])
     expect(await readdir(old, { recursive: true })).toEqual(before)
   })
 
@@ -89,6 +99,25 @@ describe.skipIf(lacks('python'))('tables go on', () => {
     await rename(old, fresh)
     const recovered = await icebridge(['recover', '--set', `data.dir=${fresh}`])
     expect(recovered, recovered.stderr).toMatchObject({ status: 0 })
+    await expectToGoOn(fresh)
+  })
+
+  test('once mended, after a recovery that reported them as unable to move', async () => {
+    const [old, fresh] = await places()
+    await (await startAt(old)).stop()
+    const restore = await backUp({ 'data.dir': old })
+    await fill(old)
+    await restore()
+    await rename(old, fresh)
+    const folders = new Set((await metadataFiles(fresh)).map(dirname))
+    for (const folder of folders) await writeFile(join(folder, 'torn.avro'), 'no manifest')
+    const recovered = await icebridge(['recover', '--set', `data.dir=${fresh}`])
+    expect(recovered, recovered.stderr).toMatchObject({ status: 0 })
+    for (const topic of Object.keys(TOPICS)) {
+      expect(recovered.stdout).toContain(`the table kafka.${topic} cannot move`)
+    }
+    expect(recovered.stdout).toContain('Note the exceptions above')
+    for (const folder of folders) await rm(join(folder, 'torn.avro'))
     await expectToGoOn(fresh)
   })
 })

@@ -23,9 +23,9 @@ export function aggregateCalls(run: Run, aggregates: ReadonlySet<string>): Call[
     let end = afterBrackets(run, start + 1)
     const inside = run.slice(start + (isWord(run[start + 2], 'distinct', 'all') ? 3 : 2), end - 1)
     const order = topLevel(inside).find((at) => isWord(inside[at], 'order', 'ignore', 'respect'))
-    const inputs = splitAt(inside.slice(0, order), ',').filter(
-      (input) => input.length > 0 && !isSymbol(input[0], '*') && !isSymbol(input[1], ':'),
-    )
+    const inputs = splitAt(inside.slice(0, order), ',')
+      .map(withoutName)
+      .filter((input) => input.length > 0 && !isSymbol(input[0], '*'))
     if (isWord(run[end], 'within')) end = afterBrackets(run, end + 2)
     if (isWord(run[end], 'filter')) {
       const condition = end + (isWord(run[end + 2], 'where') ? 3 : 2)
@@ -35,6 +35,13 @@ export function aggregateCalls(run: Run, aggregates: ReadonlySet<string>): Call[
     calls.push({ start, end, inputs })
   }
   return calls
+}
+
+/** The value of `name := value` or `name => value`. */
+function withoutName(argument: Run): Run {
+  const follows = (first: string, second: string): boolean =>
+    isSymbol(argument[1], first) && isSymbol(argument[2], second)
+  return follows(':', '=') || follows('=', '>') ? argument.slice(3) : argument
 }
 
 export function mentionsWindow(run: Run): boolean {

@@ -1,10 +1,11 @@
 // Damage is noticed in the parts of a stored batch that its own CRC leaves out.
+import { crc32c } from '@node-rs/crc32'
 import { describe, expect, test } from 'vitest'
 import { loadCovering, loadWhole } from '../../../plugins/diskless/loaded-object.ts'
 import type { WalExtent } from '../../../plugins/offset-map/service.ts'
 import type { ByteRange } from '../../../plugins/storage/service.ts'
 import { BatchField } from '../../../schemas/kafka/batch.ts'
-import { encodeWalObject, type WalSection } from '../../../schemas/wal/object.ts'
+import { encodeWalObject, type WalSection, walHeaderBytes } from '../../../schemas/wal/object.ts'
 import { batch } from './batches.ts'
 
 /** Offsets 0 and 9, behind so many sections that the header takes a second read. */
@@ -37,4 +38,14 @@ describe.for([
     object.writeUInt8(object.readUInt8(position) ^ 1, position)
     await expect(read()).rejects.toMatchObject({ kind: 'corrupt' })
   })
+})
+
+test('a changed version costs no produced batch, unless the header vouches for it', async () => {
+  const { object, extent } = stored('produced')
+  const load = () => loadWhole({ get: async () => object }, 'key')
+  object.writeUInt16BE(3, 4)
+  expect((await load()).batchesOf(extent)).toHaveLength(extent.range.sizeBytes)
+  const crcAt = walHeaderBytes(object) - 4
+  object.writeUInt32BE(crc32c(object.subarray(0, crcAt)), crcAt)
+  await expect(load()).rejects.toThrow(/version 3.*Upgrade/)
 })

@@ -1,10 +1,12 @@
 // A WAL object describes itself, and notices damage.
+import { crc32c } from '@node-rs/crc32'
 import { expect, test } from 'vitest'
 import {
   decodeWalHeader,
   encodeWalObject,
   readWalSection,
   type WalSection,
+  walHeaderBytes,
 } from '../../../schemas/wal/object.ts'
 
 const SECTIONS: WalSection[] = [
@@ -44,5 +46,8 @@ test('refuses an object with any byte changed, or cut short anywhere', () => {
 test('names a version that it does not know', () => {
   const newer = encoded()
   newer.writeUInt16BE(2, 4)
+  expect(() => decodeWalHeader(newer)).toThrow('has a damaged header')
+  const crcAt = walHeaderBytes(newer) - 4
+  newer.writeUInt32BE(crc32c(newer.subarray(0, crcAt)), crcAt)
   expect(() => decodeWalHeader(newer)).toThrow(/version 2.*Upgrade/)
 })

@@ -85,7 +85,7 @@ test('a filter fails only the rows that reach it', async () => {
 test('a bad row spares its group, and failing groups spare the others', async () => {
   const rig = await Rig.open(
     sandbox,
-    `SELECT shopper, 6 // SUM(CAST(sku AS INTEGER)) AS share
+    `SELECT shopper, 6 // SUM(sku::INTEGER) AS share
      FROM TUMBLE(clicks, SIZE 1 SECOND) GROUP BY shopper, window_end`,
   )
   await rig.process(`SELECT 1 shopper, unnest(['x', '2']) sku, unnest([0, 1e17]) _event_ms`)

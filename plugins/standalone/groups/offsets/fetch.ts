@@ -14,18 +14,11 @@ import { type Call, type Handler, handler } from '../../broker/handler.ts'
 import { liveById } from '../../broker/view.ts'
 import type { Context } from '../context.ts'
 import { checkAccess, guarded } from '../guards.ts'
-import { catchUp, findTopic, type Named } from './named-topics.ts'
+import { catchUp, findTopic } from './named-topics.ts'
+import { oncePerGroup, type Question, type Wanted } from './questions.ts'
 import { GroupOffsets, keyOf, type Offset } from './store.ts'
 
-type Wanted = Named & { readonly partitionIndexes: readonly number[] }
 type Answer = Draft<OffsetFetchResponseGroup>
-
-interface Question {
-  readonly groupId: string
-  readonly memberId: string | null
-  readonly memberEpoch: number
-  readonly topics: readonly Wanted[] | null
-}
 
 const FIRST_VERSION_WITH_GROUP_ERRORS = 2
 const FIRST_VERSION_WITH_BATCHES = 8
@@ -36,8 +29,8 @@ export function offsetFetch(context: Context): Handler {
     const { body, header } = call
     if (header.apiVersion >= FIRST_VERSION_WITH_BATCHES) {
       const groups: Answer[] = []
-      const questions = new Map(body.groups.map((question) => [question.groupId, question]))
-      for (const question of questions.values()) groups.push(await answer(context, call, question))
+      const questions = oncePerGroup(body.groups)
+      for (const question of questions) groups.push(await answer(context, call, question))
       return { groups }
     }
     const question = { ...body, memberId: null, memberEpoch: -1 }
