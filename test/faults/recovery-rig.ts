@@ -1,4 +1,5 @@
 // A whole worker without Kafka in this process, and backups of its SQLite database.
+import { cpSync, readdirSync, rmSync } from 'node:fs'
 import { cp, readdir, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import compactor from '../../plugins/compactor/plugin.ts'
@@ -62,10 +63,11 @@ export async function recover(
 /** Copies the database of a stopped worker, and returns the way to put it back. */
 export async function backUp({ 'data.dir': home }: SettingTexts): Promise<() => Promise<void>> {
   const backup = await scratchFolder('backup')
-  const ownFiles = async () => (await readdir(home)).filter((name) => name !== 'objects')
-  for (const name of await ownFiles()) await cp(join(home, name), join(backup, name))
+  // SQLite removes its side files when a closed handle is collected, which may be at any await.
+  const ownFiles = () => readdirSync(home).filter((name) => name !== 'objects')
+  for (const name of ownFiles()) cpSync(join(home, name), join(backup, name))
   return async () => {
-    for (const name of await ownFiles()) await rm(join(home, name))
+    for (const name of ownFiles()) rmSync(join(home, name))
     await cp(backup, home, { recursive: true })
   }
 }
