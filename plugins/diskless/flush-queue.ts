@@ -70,10 +70,17 @@ export class FlushQueue {
 
   #schedule(): void {
     if (this.#waiting.length === 0 || this.#underWay.size >= MAX_FLUSHES_UNDER_WAY) return
-    const isFull =
-      this.#waitingBytes >= this.#limits.flushBytes || this.#waiting.length >= MAX_WRITES_PER_FLUSH
-    if (isFull) this.#begin()
+    if (this.#isFull()) this.#begin()
     else this.#cancelWait ??= this.#waitForGap()
+  }
+
+  /** A mirror sends no more until its copy is stored, so one that is catching up must not wait. */
+  #isFull(): boolean {
+    const share = this.#waiting.at(-1)?.kind === 'copy' ? 0.5 : 1
+    return (
+      this.#waitingBytes >= share * this.#limits.flushBytes ||
+      this.#waiting.length >= MAX_WRITES_PER_FLUSH
+    )
   }
 
   #waitForGap(): () => void {

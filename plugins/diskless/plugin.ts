@@ -17,10 +17,14 @@ export default provider({
     'wal.flush.ms': optional(
       duration('The least gap between two uploads: 250 on S3 and 5 on a directory, unless set.'),
     ),
-    'wal.flush.bytes': integer('A WAL object of this size leaves without waiting.', 8 * MIB, {
-      min: 1,
-      max: 256 * MIB,
-    }),
+    'wal.flush.bytes': integer(
+      "A WAL object of this size, or a mirror's of half of it, leaves without waiting.",
+      8 * MIB,
+      {
+        min: 1,
+        max: 256 * MIB,
+      },
+    ),
     'wal.cache.bytes': integer(
       'Memory for recent WAL objects, from which the tail is served.',
       64 * MIB,
