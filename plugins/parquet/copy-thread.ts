@@ -1,4 +1,5 @@
 // A thread that makes the files of a copy table from row groups of the log.
+import { yieldToEventLoop } from '../../runtime/thread-priority.ts'
 import { serve, type ThreadCall } from '../../runtime/threads.ts'
 import { copyRows } from '../../schemas/copy/copy-rows.ts'
 import type { StoredGroup } from '../../schemas/copy/log-group.ts'
@@ -20,4 +21,5 @@ const operations = {
 }
 export type CopyOperations = typeof operations
 
+yieldToEventLoop()
 serve(operations)

@@ -1,4 +1,5 @@
 // A thread that does the steps of a merge or a cleaning. It holds a few row groups at a time, never a file.
+import { yieldToEventLoop } from '../../runtime/thread-priority.ts'
 import { serve, type ThreadCall } from '../../runtime/threads.ts'
 import { initCompression } from '../../schemas/kafka/compression.ts'
 import { type Sifted, sift } from '../../schemas/keys/sift.ts'
@@ -63,4 +64,5 @@ const operations = {
 }
 export type MergeOperations = typeof operations
 
+yieldToEventLoop()
 serve(operations)

@@ -1,4 +1,5 @@
 // A thread that turns batches into files.
+import { yieldToEventLoop } from '../../runtime/thread-priority.ts'
 import { serve, type ThreadCall } from '../../runtime/threads.ts'
 import { initCompression } from '../../schemas/kafka/compression.ts'
 import { batchesOf, type PartitionInput, schemaIdsIn } from '../../schemas/rows/input.ts'
@@ -59,4 +60,5 @@ function countFitting(input: Input, maxBytes: number): number {
   return input.length
 }
 
+yieldToEventLoop()
 serve(operations)

@@ -1,6 +1,6 @@
 // Objects under a prefix of an S3 bucket.
 import { addAbortSignal, Readable } from 'node:stream'
-import { setTimeout as delay } from 'node:timers/promises'
+import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises'
 import {
   DeleteObjectCommand,
   DeleteObjectsCommand,
@@ -203,6 +203,8 @@ async function readBody(body: Readable, sizeBytes: number): Promise<Buffer> {
   for await (const chunk of body as AsyncIterable<Buffer>) {
     if (filled < sizeBytes) chunk.copy(bytes, filled)
     filled += chunk.length
+    // Left alone, Node reads 2 MiB of each socket in one turn, and every producer waits for that.
+    if (filled < sizeBytes) await nextTurn()
   }
   if (filled !== sizeBytes) throw new Error(`the reply has ${filled} of ${sizeBytes} bytes`)
   return bytes
