@@ -15,6 +15,7 @@ import { IcebridgeError, isKind, messageOf } from '../../schemas/errors.ts'
 import { checkedKey, keyUnder } from './keys.ts'
 import { createS3Client, type S3Options } from './s3-client.ts'
 import type { ByteRange, Credentials, ObjectStore, StoredObject } from './service.ts'
+import { UploadBuffers } from './upload-buffers.ts'
 
 const RETRY_DELAYS_MS = [50, 400]
 const KEYS_PER_DELETE = 1000
@@ -24,6 +25,7 @@ export class S3Store implements ObjectStore {
   readonly #bucket: string
   readonly #prefix: string
   readonly #options: S3Options
+  readonly #buffers = new UploadBuffers()
   #takesCrc = true
   #takesBulkDelete = true
 
@@ -36,20 +38,28 @@ export class S3Store implements ObjectStore {
   }
 
   async put(key: string, chunks: readonly Uint8Array[]): Promise<void> {
-    const object = { ...this.#address(key), Body: joined(chunks) }
+    const body = this.#buffers.join(chunks)
+    const object = { ...this.#address(key), Body: body.bytes }
+    let requests = 0
+    const send = (command: PutObjectCommand, abortSignal: AbortSignal): Promise<unknown> => {
+      requests++
+      return this.#client.send(command, { abortSignal })
+    }
     await this.#attempt('write', key, async (abortSignal) => {
       if (this.#takesCrc) {
         const checked = new PutObjectCommand({ ...object, ChecksumCRC32C: crcOf(object.Body) })
         try {
-          return await this.#client.send(checked, { abortSignal })
+          return await send(checked, abortSignal)
         } catch (error) {
           if (!isUnsupported(error)) throw error
         }
       }
-      const stored = await this.#client.send(new PutObjectCommand(object), { abortSignal })
+      const stored = await send(new PutObjectCommand(object), abortSignal)
       this.#takesCrc = false
       return stored
     })
+    // A request that failed may still be sending its body.
+    if (requests === 1) body.recycle()
   }
 
   async get(key: string, range?: ByteRange): Promise<Buffer> {
@@ -176,12 +186,6 @@ export class S3Store implements ObjectStore {
 }
 
 /** A single chunk, such as a whole merged file, is not copied. */
-function joined(chunks: readonly Uint8Array[]): Buffer {
-  const [only] = chunks
-  if (only === undefined || chunks.length > 1) return Buffer.concat(chunks)
-  return Buffer.from(only.buffer, only.byteOffset, only.length)
-}
-
 function crcOf(bytes: Buffer): string {
   const crc = Buffer.alloc(4)
   crc.writeUInt32BE(crc32c(bytes))

@@ -80,3 +80,22 @@ test('a full store is unavailable, and says why', async () => {
     message: 'Cannot write s3://bucket/p/a: XMinioStorageFull',
   })
 })
+
+test('large uploads that overlap and are tried again each arrive with their own bytes', async () => {
+  const stored = new Map<string, Buffer>()
+  let requests = 0
+  const store = await storeOn(({ url = '' }, response, body) => {
+    if (++requests === 2 || requests === 7) return refuse(response, 503, 'SlowDown')
+    stored.set(url.slice('/bucket/p/'.length).split('?')[0] ?? '', body)
+    return response.end()
+  })
+  const chunksOf = (key: string) => [Buffer.alloc(2 ** 20, key), Buffer.from(key)]
+  const lanes = ['abcd', 'efgh', 'ijkl']
+  await Promise.all(
+    lanes.map(async (keys) => {
+      for (const key of keys) await store.put(key, chunksOf(key))
+    }),
+  )
+  const intact = [...stored].filter(([key, body]) => body.equals(Buffer.concat(chunksOf(key))))
+  expect(intact.map(([key]) => key).sort()).toEqual([...lanes.join('')])
+})
