@@ -14,6 +14,8 @@ import { take } from './take.ts'
 
 /** With the one being stored, a follower holds two fetches of at most this, or of one batch. */
 const FETCH_BYTES = 8 * 2 ** 20
+/** A full fetch is shared by this many, if there are as many. */
+const PARTITIONS_PER_FETCH = 4
 const WAIT_MS = 500
 
 export interface Position extends Led {
@@ -82,7 +84,7 @@ async function fetchFrom(
     partition,
     currentLeaderEpoch: leaderEpoch,
     fetchOffset: highWatermark,
-    partitionMaxBytes: FETCH_BYTES / 4,
+    partitionMaxBytes: Math.floor(FETCH_BYTES / Math.min(positions.length, PARTITIONS_PER_FETCH)),
   }))
   const topics = [{ topic: name, topicId: id, partitions }]
   const maxBytes = following.pace.fetchBytes(FETCH_BYTES)
