@@ -36,6 +36,7 @@ class Lane {
       await answered
       if (delivery.refs.length > 0) await this.#resend(call, delivery, earlierDone)
       if (permits) this.#permits.delete(permits)
+      await earlierDone
       delivery.outcomes.each((topic, outcome) => this.#followers.review(topic, outcome))
     })
     // Retiring here, not later, keeps the next request from overtaking one that failed.
