@@ -1,12 +1,12 @@
 // Puts a thread behind the event loop in the queue for a core.
-import { constants, setPriority } from 'node:os'
+import { constants, getPriority, setPriority } from 'node:os'
 
 /** Only Linux has a priority for each thread. Elsewhere this would lower the whole process. */
 export function yieldToEventLoop(): void {
   if (process.platform !== 'linux') return
   try {
-    setPriority(constants.priority.PRIORITY_BELOW_NORMAL)
+    setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL))
   } catch {
-    // The process was started with a still lower one.
+    // The system forbids it. The work gets done at any priority.
   }
 }

@@ -185,7 +185,6 @@ export class S3Store implements ObjectStore {
   }
 }
 
-/** A single chunk, such as a whole merged file, is not copied. */
 function crcOf(bytes: Buffer): string {
   const crc = Buffer.alloc(4)
   crc.writeUInt32BE(crc32c(bytes))

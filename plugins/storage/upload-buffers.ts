@@ -43,6 +43,7 @@ export class UploadBuffers {
   }
 }
 
+/** A single chunk, such as a whole merged file, is not copied. */
 function joined(chunks: readonly Uint8Array[]): Buffer {
   const [only] = chunks
   if (only === undefined || chunks.length > 1) return Buffer.concat(chunks)
