@@ -6,9 +6,10 @@ import { eventually } from '../support/eventually.ts'
 import { createTopic, type LocalKafka, startKafka } from '../support/kafka.ts'
 import { lacks } from '../support/needs.ts'
 import { wholeNumberIn } from '../support/variables.ts'
-import { startWorker, type Worker } from '../support/worker.ts'
+import type { Worker } from '../support/worker.ts'
 import { askToMigrate, fill } from './migrating.ts'
 import type { BenchRow } from './run.ts'
+import { startIcebridge } from './versus/sides.ts'
 
 const ROUNDS = wholeNumberIn('BENCH_ROUNDS', 3)
 const RECORDS_PER_SECOND = 500
@@ -94,9 +95,9 @@ async function measure(
 }
 
 export default async function cutover(): Promise<BenchRow[]> {
-  if (lacks('kafka', 'python')) return []
+  if (lacks('kafka', 'python', 'postgres', 's3')) return []
   const kafka = await startKafka()
-  const worker = await startWorker({ 'bootstrap.servers': kafka.bootstrapServers })
+  const { worker } = await startIcebridge({ 'bootstrap.servers': kafka.bootstrapServers })
   return [
     await measure(kafka, worker, 3, 2),
     await measure(kafka, worker, 3, 200),
