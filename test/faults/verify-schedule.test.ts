@@ -68,6 +68,8 @@ async function alter(topic: string, from: string, to: string): Promise<() => Pro
     if (!original.includes(from)) continue
     const altered = Buffer.from(original)
     altered.write(to, altered.indexOf(from))
+    // Without these the file has no checksums, which would report it before any row is compared.
+    for (const mark of ['ICEB', 'icebridge.blocks']) altered.write('x', altered.indexOf(mark))
     await writeFile(path, altered)
     return () => writeFile(path, original)
   }
