@@ -133,8 +133,14 @@ async function plan(admin: Admin, wanted: Wanted): Promise<NewTopic | Failure> {
   const refused = illegalLayout(wanted) ?? noRoom(partitions, live, admin.config['max.partitions'])
   if (refused) return refused
   const id = newTopicId()
-  const settings = await withFreeTable(admin, name, id, given)
-  return { ...DISKLESS, id, name, partitions, settings, defaults }
+  try {
+    const settings = await withFreeTable(admin, name, id, given)
+    return { ...DISKLESS, id, name, partitions, settings, defaults }
+  } catch (error) {
+    // Another worker has just created it, so the settings were judged as a change to that topic.
+    if (admin.topics.byName(name)) return nameExists(name)
+    throw error
+  }
 }
 
 async function defaultsInForce({ database }: Admin): Promise<SettingTexts> {
