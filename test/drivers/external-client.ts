@@ -87,9 +87,12 @@ export async function launch(
   showLogOnFailure(program)
   let isReady = false
   let isAbandoned = false
-  createInterface({ input: program.child.stdout }).on('line', (line) => {
+  const { stdout } = program.child
+  createInterface({ input: stdout }).on('line', (line) => {
+    // A killed consumer may have committed records that are still in the pipe. Its last may be cut.
+    const isWholeRecord = line.startsWith('record ') && !stdout.readableEnded
     if (line === 'ready') isReady = true
-    else if (!isAbandoned) report(line, listener)
+    else if (!isAbandoned || isWholeRecord) report(line, listener)
   })
   const ended = program.exited.then((status) => {
     if (status === 0 || isAbandoned) return
