@@ -70,13 +70,15 @@ export class FlushQueue {
 
   #schedule(): void {
     if (this.#waiting.length === 0 || this.#underWay.size >= MAX_FLUSHES_UNDER_WAY) return
-    if (this.#isFull()) this.#begin()
+    if (this.#isDue()) this.#begin()
     else this.#cancelWait ??= this.#waitForGap()
   }
 
   /** A mirror sends no more until its copy is stored, so one that is catching up must not wait. */
-  #isFull(): boolean {
-    const share = this.#waiting.at(-1)?.kind === 'copy' ? 0.5 : 1
+  #isDue(): boolean {
+    const last = this.#waiting.at(-1)
+    if (last?.kind === 'copy' && last.isUrgent) return true
+    const share = last?.kind === 'copy' ? 0.5 : 1
     return (
       this.#waitingBytes >= share * this.#limits.flushBytes ||
       this.#waiting.length >= MAX_WRITES_PER_FLUSH

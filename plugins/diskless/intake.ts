@@ -74,10 +74,11 @@ export async function appendMarkers(wal: WalWriter, runs: readonly MarkerRun[]):
 export async function copy(wal: WalWriter, copies: readonly Copy[], lease: Lease): Promise<void> {
   const runs = copies.map(toRun)
   if (runs.length === 0) return
+  const isUrgent = copies.some(({ topic }) => topic.writes === 'held')
   await wal.room()
   await new Promise<void>((resolve, reject) => {
     const answer = (failure: unknown): void => (failure === undefined ? resolve() : reject(failure))
-    wal.add({ kind: 'copy', lease, runs, answer })
+    wal.add({ kind: 'copy', lease, runs, isUrgent, answer })
   })
 }
 

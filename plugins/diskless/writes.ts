@@ -36,6 +36,8 @@ export interface CopyWrite {
   readonly kind: 'copy'
   readonly lease: Lease
   readonly runs: readonly CopyRun[]
+  /** A cutover holds producers until it is stored, so it waits for no gap between uploads. */
+  readonly isUrgent: boolean
   readonly answer: (failure: unknown) => void
 }
 

@@ -61,3 +61,11 @@ test.each([
   await queue.drain()
   expect(flushed).toEqual([1])
 })
+
+test('a copy that a cutover waits for leaves at once, with what came before it', async () => {
+  const { queue, flushed } = queueWith(Promise.resolve())
+  queue.add(write(1))
+  queue.add({ kind: 'copy', runs: [], isUrgent: true } as unknown as Write)
+  expect(flushed).toEqual([2])
+  await queue.drain()
+})
